@@ -10,10 +10,10 @@ weigh the algorithms by how well they foresaw the pulls. It is a rough filter, n
 import math
 
 import numpy as np
-from numba import njit
 
 from teachlib.arrays import Floats, Ints
 from teachlib.games.incentive import IncentiveGame
+from teachlib.principals.compiling import compiler
 
 # The algorithms that are considered: twelve UCB agents, then four epsilon-greedy ones.
 BETA = np.r_[np.linspace(0.1, 0.75, 12), np.zeros(4)]
@@ -51,7 +51,7 @@ class Belief:
         _update(self._state, self.weights, self._means, arms, telling, shifts, bonuses, self.target)
 
 
-@njit(cache=True, error_model="numpy")
+@compiler(error_model="numpy")
 def _update(
     state: Floats,
     weights: Floats,
@@ -78,7 +78,7 @@ def _update(
             means[2, e, a], means[3, e, a] = gap, doubt
 
 
-@njit(cache=True, error_model="numpy")
+@compiler(error_model="numpy")
 def _narrow(
     low: Floats, high: Floats, lead: Floats, chances: Floats, weights: Floats, arm: int, target: int
 ) -> None:
@@ -103,7 +103,7 @@ def _narrow(
     weights += 1e-6
 
 
-@njit(cache=True, error_model="numpy")
+@compiler(error_model="numpy")
 def _foresee(
     low: Floats,
     high: Floats,

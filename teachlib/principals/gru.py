@@ -13,7 +13,16 @@ from torch import Tensor
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.principals import gru_compiled
-from teachlib.principals.gru_layer import Layer, Tape, advance, distinct, is_compiled, replay, times
+from teachlib.principals.gru_layer import (
+    Layer,
+    Tape,
+    advance,
+    blank,
+    distinct,
+    is_compiled,
+    replay,
+    times,
+)
 
 Weights = dict[str, Tensor]
 
@@ -56,13 +65,14 @@ class Unroll:
         tasks, size, _ = self._like.shape
         self._batch = tasks, n_episodes // tasks
         self._inputs: list[Floats] = []
+        self._shape = n_episodes, fixed["0.input_weight"].shape[1]
 
-        def blank(steps: int, width: int) -> Tensor:
-            return self._like.new_empty(steps, *self._batch, width)
+        def space(steps: int, width: int) -> Tensor:
+            return blank(self._like, steps, *self._batch, width)
 
         self._layers, slots = [], max(taped_steps, 1)
         for layer in _layers(fixed):
-            tape = Tape(blank(slots, 4 * size), blank(slots, size), blank(slots + 1, size))
+            tape = Tape(space(slots, 4 * size), space(slots, size), space(slots + 1, size))
             tape.states[0] = 0
             self._layers.append((layer, tape))
         self._compiled = [
@@ -73,11 +83,14 @@ class Unroll:
 
     def step(self, inputs: Floats) -> Floats:
         """From inputs `(episodes, features)` to logits `(episodes, outputs)`, without a graph."""
+        if np.shape(inputs) != self._shape:  # The compiled loops check nothing.
+            raise ValueError(self._mismatch(np.shape(inputs)))
         signal = np.array(inputs, self._head[0].dtype, order="C").reshape(*self._batch, -1)
         if self._taping:
             self._inputs.append(signal)
         for arrays in self._compiled:
-            signal = gru_compiled.advance(*arrays, signal, self._t)  # type: ignore[call-arg, arg-type]
+            gru_compiled.advance(*arrays, signal, self._t)
+            signal = arrays[-1][(self._t + 1) % len(arrays[-1])]
         if not self._compiled:
             state = torch.from_numpy(signal).to(self._like)
             for layer, tape in self._layers:
@@ -86,11 +99,19 @@ class Unroll:
         self._t += 1
         return (signal @ self._head[0] + self._head[1]).reshape(len(inputs), -1)
 
+    def _mismatch(self, shape: tuple[int, ...]) -> str:
+        episodes, width = self._shape
+        if len(shape) == 2 and shape[1] != width:
+            return f"these weights take {width} inputs, not {shape[1]}: they belong to another game"
+        return f"expected {width} inputs for each of {episodes} episodes, not the shape {shape}"
+
     def logits(self, every: int = 1) -> Tensor:
         """Logits `(episodes, steps, outputs)`, differentiable in the weights it was made with.
 
         With `every`, only every so many of each task's episodes are included.
         """
+        if self._t != len(self._layers[0][1].blocks) or not self._taping:
+            raise ValueError(f"logits need exactly `taped_steps` steps, and {self._t} were taken")
 
         def chosen(sequence: Tensor) -> Tensor:
             tasks = len(self.weights["head.bias"])

@@ -5,16 +5,27 @@ arithmetic. `gru_layer` has the same mathematics in PyTorch, and explains the sh
 loops are kept apart because the compiler vectorises only those that touch few arrays.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils, codegen
+from numba.extending import intrinsic
 
 from teachlib.arrays import Floats
+from teachlib.principals.compiling import compiler
 
 # Reordered and fused arithmetic lets the loops use vector instructions. NaN still spreads.
-compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+# Nothing here allocates, so views need not count references, which costs more than a short loop.
+compiled = compiler(error_model="numpy", fastmath={"reassoc", "contract", "nsz"}, _nrt=False)
+
+# A product is summed in tiles that fill most of the processor's vector registers.
+_HEIGHT = 6
+_WIDTH = 64 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 16
+_NARROW = 4
 
 _ONE, _TWO, _SATURATED = np.float32(1), np.float32(2), np.float32(18)
-_TILE = 16  # Episodes that go through a matrix together.
 _TAYLOR = tuple(np.float32(-1 / (32 * n)) for n in range(7, 0, -1))
 
 
@@ -30,45 +41,59 @@ def _sigmoid(x: np.float32) -> np.float32:
     return _ONE / (_ONE + decay)
 
 
-@compiled
-def _add_product(total: Floats, start: int, rows: Floats, matrix: Floats) -> None:
-    """Add `rows @ matrix` to the columns of `total` from `start`, reading `matrix` in order."""
-    depth, width = matrix.shape
-    whole = depth - depth % 8
-    for k in range(0, whole, 8):
-        for e in range(len(rows)):
-            out = total[e, start:]
-            a = rows[e]
-            a0, a1, a2, a3 = a[k], a[k + 1], a[k + 2], a[k + 3]
-            a4, a5, a6, a7 = a[k + 4], a[k + 5], a[k + 6], a[k + 7]
-            m = matrix[k : k + 8]
-            for j in range(width):
-                out[j] += (a0 * m[0, j] + a1 * m[1, j] + a2 * m[2, j] + a3 * m[3, j]) + (
-                    a4 * m[4, j] + a5 * m[5, j] + a6 * m[6, j] + a7 * m[7, j]
-                )
-    for k in range(whole, depth):
-        for e in range(len(rows)):
-            out, a0 = total[e, start:], rows[e, k]
-            for j in range(width):
-                out[j] += a0 * matrix[k, j]
+@intrinsic(prefer_literal=True)
+def _add_tile(_: Any, total: Any, rows: Any, matrix: Any, width: Any) -> Any:
+    """`total[:, :width] += rows @ matrix[:, :width]`, for 1 to `_HEIGHT` rows and a fixed `width`.
+
+    It is written in LLVM's vectors, since the compiler will not keep a loop's sums in registers.
+    """
+    vector = ir.VectorType(ir.FloatType(), width.literal_value)
+    lanes = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        kinds, index = signature.args, cgutils.intp_t
+        arrays = [context.make_array(kinds[n])(context, builder, values[n]) for n in range(3)]
+        height, depth = cgutils.unpack_tuple(builder, arrays[1].shape)
+        name, ternary = f"llvm.fmuladd.v{vector.count}f32", ir.FunctionType(vector, [vector] * 3)
+        fused = cgutils.get_or_insert_function(builder.module, ternary, name)
+
+        def at(n: int, row: Any, column: Any, kind: Any) -> Any:
+            item = cgutils.get_item_pointer(context, builder, kinds[n], arrays[n], [row, column])
+            return builder.bitcast(item, kind.as_pointer())
+
+        for count in range(1, _HEIGHT + 1):
+            with builder.if_then(builder.icmp_signed("==", height, index(count))):
+                outs = [at(0, index(e), index(0), vector) for e in range(count)]
+                sums = [cgutils.alloca_once_value(builder, builder.load(o, align=4)) for o in outs]
+                with cgutils.for_range(builder, depth) as loop:
+                    line = builder.load(at(2, loop.index, index(0), vector), align=4)
+                    for e, held in enumerate(sums):
+                        factor = builder.load(at(1, index(e), loop.index, vector.element))
+                        factor = builder.insert_element(vector(None), factor, index(0))
+                        factor = builder.shuffle_vector(factor, factor, lanes)
+                        builder.store(builder.call(fused, [factor, line, builder.load(held)]), held)
+                for out, held in zip(outs, sums, strict=True):
+                    builder.store(builder.load(held), out, align=4)
+
+    return types.void(total, rows, matrix, width), generate
 
 
 @compiled
-def _add_transposed_product(total: Floats, rows: Floats, matrix: Floats) -> None:
-    """`total += rows[:, :width] @ matrix.T`, for a number of matrix rows that 4 divides."""
-    depth, width = matrix.shape
-    for k in range(0, depth, 4):
-        for e in range(len(rows)):
-            s0 = s1 = s2 = s3 = np.float32(0)
-            for j in range(width):
-                s0 += rows[e, j] * matrix[k, j]
-                s1 += rows[e, j] * matrix[k + 1, j]
-                s2 += rows[e, j] * matrix[k + 2, j]
-                s3 += rows[e, j] * matrix[k + 3, j]
-            total[e, k] += s0
-            total[e, k + 1] += s1
-            total[e, k + 2] += s2
-            total[e, k + 3] += s3
+def add_product(total: Floats, rows: Floats, matrix: Floats) -> None:
+    """`total[:, :width] += rows @ matrix`, for a matrix width that 4 divides.
+
+    Each row of `total` and of `matrix` must be contiguous. `rows` may have any strides.
+    """
+    j, width = 0, matrix.shape[1]
+    while j < width:
+        wide = j + _WIDTH <= width
+        for e in range(0, len(rows), _HEIGHT):
+            out, factors = total[e : e + _HEIGHT, j:], rows[e : e + _HEIGHT]
+            if wide:
+                _add_tile(out, factors, matrix[:, j:], _WIDTH)
+            else:
+                _add_tile(out, factors, matrix[:, j:], _NARROW)
+        j += _WIDTH if wide else _NARROW
 
 
 @compiled
@@ -81,8 +106,8 @@ def advance(
     states: Floats,
     inputs: Floats,
     t: int,
-) -> Floats:
-    """Take step `t` of one layer, writing to its tape. Returns the new state."""
+) -> None:
+    """Take step `t` of one layer, writing to its tape."""
     size, slot = states.shape[-1], t % len(blocks)
     before, after = states[t % len(states)], states[(t + 1) % len(states)]
     for task in range(len(inputs)):
@@ -90,9 +115,8 @@ def advance(
         for e in range(len(work)):
             for j in range(4 * size):
                 work[e, j] = bias[task, 0, j]
-        for e in range(0, len(work), _TILE):
-            _add_product(work[e : e + _TILE], 0, before[task, e : e + _TILE], state_weight[task])
-            _add_product(work[e : e + _TILE], size, inputs[task, e : e + _TILE], input_weight[task])
+        add_product(work, before[task], state_weight[task])
+        add_product(work[:, size:], inputs[task], input_weight[task])
         for e in range(len(work)):
             gates, candidate = work[e, size : 3 * size], candidates[slot, task, e]
             recalled, reset, update, seen = _quarters(work[e])
@@ -102,25 +126,36 @@ def advance(
                 candidate[j] = _TWO * _sigmoid(_TWO * (seen[j] + reset[j] * recalled[j])) - _ONE
             for j in range(size):
                 after[task, e, j] = candidate[j] + update[j] * (before[task, e, j] - candidate[j])
-    return after
 
 
 @compiled
 def sweep_back(
-    state_weight: Floats, blocks: Floats, candidates: Floats, states: Floats, direct: Floats
-) -> Floats:
-    """The gradient of every step's four blocks, given each state's `direct` gradient."""
-    steps, tasks, episodes, size = direct.shape
-    d_blocks = np.empty_like(blocks)
-    for task in range(tasks):  # Task by task, so that its matrix stays in the cache.
-        total = np.zeros((episodes, size), np.float32)
-        for t in range(steps - 1, -1, -1):
+    transposed: tuple[Floats, Floats],
+    sequences: tuple[Floats, Floats, Floats, Floats, Floats],
+    gradients: tuple[Floats, Floats, Floats, Floats],
+    d_states: Floats,
+    scratch: Floats,
+) -> None:
+    """Add one task's share to the `gradients` of its inputs (unless empty) and of its layer.
+
+    `transposed` has its input and state weights, `sequences` its tape, its inputs and each state's
+    direct gradient, and `d_states` starts at zero. As many steps as fit in `scratch` go through the
+    matrices together, while they are in the cache.
+    """
+    blocks, candidates, states, inputs, direct = sequences
+    d_inputs, d_input_weight, d_state_weight, d_bias = gradients
+    steps, episodes, size = direct.shape
+    features, together = inputs.shape[-1], len(scratch) // episodes
+    for stop in range(steps, 0, -together):
+        start = max(stop - together, 0)
+        for t in range(stop - 1, start - 1, -1):
+            first = (t - start) * episodes
             for e in range(episodes):
-                recalled, reset, update, _ = _quarters(blocks[t, task, e])
-                d_recalled, d_reset, d_update, d_seen = _quarters(d_blocks[t, task, e])
-                d_state, candidate, before = total[e], candidates[t, task, e], states[t, task, e]
-                for j in range(size):
-                    d_state[j] += direct[t, task, e, j]
+                row, d_state = scratch[first + e], d_states[e]
+                before, candidate = _dense(states[t, e]), _dense(candidates[t, e])
+                recalled, reset, update, _ = _quarters(_dense(blocks[t, e]))
+                d_recalled, d_reset, d_update, d_seen = _quarters(row[: 4 * size])
+                _add(d_state, direct[t, e])
                 for j in range(size):
                     d_seen[j] = d_state[j] * (_ONE - update[j]) * (_ONE - candidate[j] ** 2)
                 for j in range(size):
@@ -131,10 +166,34 @@ def sweep_back(
                     d_state[j] *= update[j]
                 for j in range(size):
                     d_update[j] = d_state[j] * (before[j] - candidate[j]) * (_ONE - update[j])
-            for e in range(0, episodes, _TILE):
-                rows = d_blocks[t, task, e : e + _TILE]
-                _add_transposed_product(total[e : e + _TILE], rows, state_weight[task])
-    return d_blocks
+                _add(d_bias[0], row)
+                _copy(row[4 * size :], before)
+                _copy(row[5 * size :], inputs[t, e])
+            add_product(d_states, scratch[first : first + episodes, : 3 * size], transposed[1])
+        rows = scratch[: (stop - start) * episodes]
+        add_product(d_state_weight, rows[:, 4 * size : 5 * size].T, rows[:, : 3 * size])
+        by_input = rows[:, size : 4 * size]
+        add_product(d_input_weight, rows[:, 5 * size : 5 * size + features].T, by_input)
+        if len(d_inputs):
+            add_product(d_inputs[start * episodes : stop * episodes], by_input, transposed[0])
+
+
+@intrinsic
+def _dense(_: Any, row: Any) -> Any:
+    """A contiguous row of a strided array, marked as such so that loops over it vectorise."""
+    return row.copy(layout="C")(row), lambda context, builder, signature, values: values[0]
+
+
+@compiled
+def _add(total: Floats, row: Floats) -> None:
+    for j in range(len(total)):
+        total[j] += _dense(row)[j]
+
+
+@compiled
+def _copy(target: Floats, row: Floats) -> None:
+    for j in range(len(row)):
+        target[j] = _dense(row)[j]
 
 
 @compiled

@@ -15,14 +15,18 @@ three:
     new state = (1 - update) * candidate + update * state
 """
 
+import math
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from teachlib.principals import gru_compiled
 
 _through_sigmoid, _through_tanh = torch.ops.aten.sigmoid_backward, torch.ops.aten.tanh_backward
+_LINE = 64  # Bytes in a cache line. Vectors that straddle two are slow.
+_ROWS_AT_ONCE = 128  # Steps times episodes whose gradients stay in the cache.
 
 
 class Layer(NamedTuple):
@@ -48,6 +52,15 @@ def is_compiled(layer: Layer) -> bool:
 def distinct(weight: Tensor) -> Tensor:
     """The weight without its copies, if all tasks share it: they can then run as one task."""
     return weight[:1] if weight.stride(0) == 0 else weight
+
+
+def blank(like: Tensor, *shape: int) -> Tensor:
+    """`like.new_empty(shape)`. NumPy asks for huge pages, which makes a fresh tape much cheaper."""
+    if not like.is_cpu:
+        return like.new_empty(shape)
+    count = math.prod(shape) * like.itemsize
+    memory = torch.from_numpy(np.empty(count + _LINE, np.uint8))
+    return memory[-memory.data_ptr() % _LINE :][:count].view(like.dtype).view(shape)
 
 
 def advance(layer: Layer, tape: Tape, inputs: Tensor, t: int) -> Tensor:
@@ -82,8 +95,32 @@ def _by_step(rows: Tensor, steps: int) -> Tensor:
     return rows.unflatten(1, (steps, -1)).transpose(0, 1)
 
 
-def _as_tasks(sequence: Tensor, tasks: int) -> Tensor:
-    return sequence.reshape(len(sequence), tasks, -1, sequence.shape[-1]).contiguous()
+def _compiled_back(
+    layer: Layer, tape: Tape, inputs: Tensor, direct: Tensor, to_inputs: bool
+) -> tuple[Tensor | None, ...]:
+    """The gradients of the inputs, if wanted, and of the layer, given each state's direct one."""
+    steps, tasks, episodes, size = direct.shape
+    features = inputs.shape[-1]
+    assert not to_inputs or features == size  # Only a lower layer's states have a gradient.
+    d_inputs = blank(direct, tasks, steps * episodes * to_inputs, features).zero_()
+    d_layer = [blank(weight, *weight.shape).zero_() for weight in layer]
+    d_states = direct.new_zeros(tasks, episodes, size)
+    # An odd number of lines a row spreads a column over the whole cache.
+    width = (math.ceil((5 * size + features) * 4 / _LINE) | 1) * _LINE // 4
+    scratch = direct.new_empty(max(_ROWS_AT_ONCE, episodes), width).numpy()
+    direct = direct if direct.stride(-1) == 1 else direct.contiguous()
+    sequences = [part.detach().numpy() for part in (*tape, inputs, direct)]
+    transposed = [distinct(w.detach()).mT.contiguous().expand_as(w.mT).numpy() for w in layer[:2]]
+    gradients = [part.numpy() for part in (d_inputs, *d_layer)]
+    for task in range(tasks):
+        gru_compiled.sweep_back(
+            tuple(weight[task] for weight in transposed),
+            tuple(part[:, task] for part in sequences),
+            tuple(part[task] for part in gradients),
+            d_states[task].numpy(),
+            scratch,
+        )
+    return _by_step(d_inputs, steps) if to_inputs else None, *d_layer
 
 
 def _slopes(layer: Layer, inputs: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
@@ -117,14 +154,10 @@ class _Replay(torch.autograd.Function):
         states, inputs, *weights = ctx.saved_tensors
         layer, size = Layer(*weights), states.shape[-1]
         if is_compiled(layer) and not torch.is_grad_enabled():  # No second derivative will follow.
-            previous, weight = ctx.tape.states[:-1], distinct(layer.state_weight.detach())
-            arrays = (_as_tasks(part, len(weight)).numpy() for part in (*ctx.tape, direct))
-            swept = torch.from_numpy(gru_compiled.sweep_back(weight.numpy(), *arrays))
-            d_blocks = swept.view(*states.shape[:3], -1)
-        else:
-            previous = torch.cat([torch.zeros_like(states[:1]), states[:-1]])
-            slopes, update = _slopes(layer, inputs, previous)
-            d_blocks = _SweepBack.apply(direct, slopes, update, layer.state_weight)
+            return None, *_compiled_back(layer, ctx.tape, inputs, direct, ctx.needs_input_grad[1])
+        previous = torch.cat([torch.zeros_like(states[:1]), states[:-1]])
+        slopes, update = _slopes(layer, inputs, previous)
+        d_blocks = _SweepBack.apply(direct, slopes, update, layer.state_weight)
         rows, d_inputs = _by_task(d_blocks), None
         if ctx.needs_input_grad[1]:
             d_inputs = _by_step(rows[..., size:] @ layer.input_weight.mT, len(inputs))

@@ -1,11 +1,16 @@
 """The hand-written GRU against PyTorch's, and its derivatives against autograd's."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
 
 from teachlib.dice import Dice
 from teachlib.principals.gru import Unroll, new_gru
+from teachlib.principals.gru_compiled import add_product
 from teachlib.training.maml import per_task
 
 STEPS, TASKS, EPISODES, FEATURES, SIZE = 7, 3, 6, 11, 12
@@ -92,3 +97,67 @@ def test_huge_inputs_saturate_and_nan_spreads():
         logits[0], reference_logits(weights, inputs)[0, 0].detach(), atol=1e-4
     )
     assert np.isnan(logits[1]).all()
+
+
+@pytest.mark.parametrize("height", [1, 2, 3, 4, 5, 6, 7, 20])
+@pytest.mark.parametrize("width", [4, 16, 64, 156])
+def test_the_tiled_product_is_numpys_and_stays_in_its_columns(height, width):
+    dice = Dice.seeded(0, 1)
+    shapes = (height, width + 3), (9, height), (9, width + 1)
+    total, columns, matrix = (dice.normal(*shape)[0].astype("f4") for shape in shapes)
+    expected = total.copy()
+    expected[:, 1:-2] += columns.T @ matrix[:, 1:]
+    add_product(total[:, 1:], columns.T, matrix[:, 1:])
+    np.testing.assert_allclose(total, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("tasks", "episodes"), [(1, 1), (2, 1), (2, 30), (1, 130)])
+def test_compiled_gradients_are_the_plain_ones_at_full_size(tasks, episodes):
+    inputs, found = Dice.seeded(0, STEPS).normal(tasks * episodes, FEATURES), []
+    for dtype in (torch.float32, torch.float64):
+        net = new_gru(FEATURES, 3, 128, 2, Dice.seeded(0, 1))
+        leaves = {name: w.to(dtype).repeat(tasks, 1, 1).requires_grad_() for name, w in net.items()}
+        unroll = Unroll(leaves, tasks * episodes, STEPS)
+        for step in inputs:
+            unroll.step(step)
+        found.append(derivatives(unroll.logits(), leaves, 1))
+    assert (found[0] - found[1]).norm() < 1e-5 * found[1].norm()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_inputs_of_another_shape_are_refused(dtype):
+    unroll = Unroll(make_weights("one", dtype)[1], 2)
+    for width in (FEATURES - 1, FEATURES + 1):
+        with pytest.raises(ValueError, match=f"take {FEATURES} inputs.*another game"):
+            unroll.step(np.zeros((2, width)))
+    with pytest.raises(ValueError, match="each of 2 episodes"):
+        unroll.step(np.zeros((4, FEATURES)))
+
+
+@pytest.mark.parametrize(("taped", "taken"), [(0, 1), (3, 2), (3, 4)])
+def test_logits_need_a_tape_that_is_just_full(taped, taken):
+    unroll = Unroll(make_weights("one", torch.float32)[1], 2, taped)
+    for _ in range(taken):
+        unroll.step(np.zeros((2, FEATURES)))
+    with pytest.raises(ValueError, match="taped_steps"):
+        unroll.logits()
+
+
+WITHOUT_A_CACHE = """
+import tempfile
+
+def refuse(*args, **kwargs):
+    raise PermissionError
+
+tempfile.TemporaryFile = refuse  # How Numba tries a folder. File modes would not stop root.
+
+from teachlib.principals import belief, gru_compiled
+
+assert belief._update.stats.cache_path is gru_compiled.advance.stats.cache_path is None
+assert gru_compiled._sigmoid(0.0) == 0.5
+"""
+
+
+def test_compiled_modules_work_where_no_cache_can_be_written():
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", WITHOUT_A_CACHE], env=environment, check=True)
