@@ -85,7 +85,8 @@ class Unroll:
         """From inputs `(episodes, features)` to logits `(episodes, outputs)`, without a graph."""
         if np.shape(inputs) != self._shape:  # The compiled loops check nothing.
             raise ValueError(self._mismatch(np.shape(inputs)))
-        signal = np.array(inputs, self._head[0].dtype, order="C").reshape(*self._batch, -1)
+        signal = np.array(inputs, self._head[0].dtype, order="C")
+        signal = signal.reshape(*self._batch, self._shape[1])
         if self._taping:
             self._inputs.append(signal)
         for arrays in self._compiled:

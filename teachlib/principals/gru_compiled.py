@@ -130,28 +130,32 @@ def advance(
 
 @compiled
 def sweep_back(
-    transposed: tuple[Floats, Floats],
+    weights: tuple[Floats, Floats],
     sequences: tuple[Floats, Floats, Floats, Floats, Floats],
     gradients: tuple[Floats, Floats, Floats, Floats],
-    d_states: Floats,
-    scratch: Floats,
+    scratch: tuple[Floats, Floats, Floats, Floats],
 ) -> None:
-    """Add one task's share to the `gradients` of its inputs (unless empty) and of its layer.
+    """Add to the `gradients` of a layer's inputs (unless empty) and of its three weights.
 
-    `transposed` has its input and state weights, `sequences` its tape, its inputs and each state's
-    direct gradient, and `d_states` starts at zero. As many steps as fit in `scratch` go through the
-    matrices together, while they are in the cache.
+    `weights` are one input matrix and one state matrix, and `sequences` the tape, the inputs and
+    each state's direct gradient. Episodes are dealt in turn to the tasks of the weights' gradients.
+    As many steps as fit in the scratch rows go through the matrices together, still in the cache.
     """
     blocks, candidates, states, inputs, direct = sequences
     d_inputs, d_input_weight, d_state_weight, d_bias = gradients
+    to_inputs, to_state, d_states, work = scratch
+    if len(d_inputs):
+        _transpose(to_inputs, weights[0])
+    _transpose(to_state, weights[1])
+    d_states[:] = 0
     steps, episodes, size = direct.shape
-    features, together = inputs.shape[-1], len(scratch) // episodes
+    tasks, features, together = len(d_bias), inputs.shape[-1], len(work) // episodes
     for stop in range(steps, 0, -together):
         start = max(stop - together, 0)
         for t in range(stop - 1, start - 1, -1):
             first = (t - start) * episodes
             for e in range(episodes):
-                row, d_state = scratch[first + e], d_states[e]
+                row, d_state = work[first + e], d_states[e]
                 before, candidate = _dense(states[t, e]), _dense(candidates[t, e])
                 recalled, reset, update, _ = _quarters(_dense(blocks[t, e]))
                 d_recalled, d_reset, d_update, d_seen = _quarters(row[: 4 * size])
@@ -166,16 +170,27 @@ def sweep_back(
                     d_state[j] *= update[j]
                 for j in range(size):
                     d_update[j] = d_state[j] * (before[j] - candidate[j]) * (_ONE - update[j])
-                _add(d_bias[0], row)
+                _add(d_bias[e % tasks, 0], row)
                 _copy(row[4 * size :], before)
                 _copy(row[5 * size :], inputs[t, e])
-            add_product(d_states, scratch[first : first + episodes, : 3 * size], transposed[1])
-        rows = scratch[: (stop - start) * episodes]
-        add_product(d_state_weight, rows[:, 4 * size : 5 * size].T, rows[:, : 3 * size])
-        by_input = rows[:, size : 4 * size]
-        add_product(d_input_weight, rows[:, 5 * size : 5 * size + features].T, by_input)
+            add_product(d_states, work[first : first + episodes, : 3 * size], to_state)
+        rows = work[: (stop - start) * episodes]
         if len(d_inputs):
-            add_product(d_inputs[start * episodes : stop * episodes], by_input, transposed[0])
+            wanted = d_inputs[start * episodes : stop * episodes]
+            add_product(wanted, rows[:, size : 4 * size], to_inputs)
+        for task in range(tasks):
+            own = rows[task::tasks]
+            add_product(d_state_weight[task], own[:, 4 * size : 5 * size].T, own[:, : 3 * size])
+            heard = own[:, 5 * size : 5 * size + features]
+            add_product(d_input_weight[task], heard.T, own[:, size : 4 * size])
+
+
+@compiled
+def _transpose(target: Floats, matrix: Floats) -> None:
+    for i in range(0, len(matrix), 4):
+        for j in range(len(target)):
+            for k in range(4):
+                target[j, i + k] = matrix[i + k, j]
 
 
 @intrinsic

@@ -102,25 +102,31 @@ def _compiled_back(
     steps, tasks, episodes, size = direct.shape
     features = inputs.shape[-1]
     assert not to_inputs or features == size  # Only a lower layer's states have a gradient.
-    d_inputs = blank(direct, tasks, steps * episodes * to_inputs, features).zero_()
-    d_layer = [blank(weight, *weight.shape).zero_() for weight in layer]
-    d_states = direct.new_zeros(tasks, episodes, size)
+    weights = [distinct(weight.detach()).contiguous().numpy() for weight in layer[:2]]
+    sequences = [part.detach() for part in (*tape, inputs, direct)]
+    if direct.stride(-1) != 1:
+        sequences[-1] = direct.contiguous()
+    passes, rows = tasks, max(_ROWS_AT_ONCE, episodes)
+    if episodes == 1 and all(len(weight) == 1 for weight in weights):
+        # Lone episodes would each wait for the same matrix, so they go back side by side.
+        sequences = [part.transpose(1, 2) for part in sequences]
+        passes, episodes, rows = 1, tasks, tasks * min(steps, _ROWS_AT_ONCE)
     # An odd number of lines a row spreads a column over the whole cache.
     width = (math.ceil((5 * size + features) * 4 / _LINE) | 1) * _LINE // 4
-    scratch = direct.new_empty(max(_ROWS_AT_ONCE, episodes), width).numpy()
-    direct = direct if direct.stride(-1) == 1 else direct.contiguous()
-    sequences = [part.detach().numpy() for part in (*tape, inputs, direct)]
-    transposed = [distinct(w.detach()).mT.contiguous().expand_as(w.mT).numpy() for w in layer[:2]]
-    gradients = [part.numpy() for part in (d_inputs, *d_layer)]
-    for task in range(tasks):
+    shapes = (3 * size, size), (3 * size, size), (episodes, size), (rows, width)
+    scratch = tuple(blank(direct, *shape).numpy() for shape in shapes)
+    d_inputs = blank(direct, passes, steps * episodes * to_inputs, features).zero_()
+    d_layer = [blank(weight, *weight.shape).zero_() for weight in layer]
+    arrays = [part.numpy() for part in sequences]
+    gradients = [d_inputs.numpy(), *(d.unflatten(0, (passes, -1)).numpy() for d in d_layer)]
+    for n in range(passes):
         gru_compiled.sweep_back(
-            tuple(weight[task] for weight in transposed),
-            tuple(part[:, task] for part in sequences),
-            tuple(part[task] for part in gradients),
-            d_states[task].numpy(),
+            tuple(weight[n % len(weight)] for weight in weights),
+            tuple(part[:, n] for part in arrays),
+            tuple(part[n] for part in gradients),
             scratch,
         )
-    return _by_step(d_inputs, steps) if to_inputs else None, *d_layer
+    return _by_step(d_inputs, steps).view(inputs.shape) if to_inputs else None, *d_layer
 
 
 def _slopes(layer: Layer, inputs: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:

@@ -77,6 +77,17 @@ def test_values_and_derivatives_are_those_of_nn_gru(dtype, tolerance, sharing, o
     assert (ours - theirs).norm() < tolerance * theirs.norm()
 
 
+def test_lone_episodes_under_shared_weights_each_get_their_own_gradient():
+    _, weights = make_weights("shared", torch.float32)
+    inputs = Dice.seeded(0, 150).normal(TASKS, FEATURES)
+    unroll = Unroll(weights, TASKS, len(inputs))
+    for step in inputs:
+        unroll.step(step)
+    ours = derivatives(unroll.logits(), weights, 1)
+    theirs = derivatives(reference_logits(weights, inputs), weights, 1)
+    assert (ours - theirs).norm() < 1e-4 * theirs.norm()
+
+
 def test_a_share_of_the_episodes_can_be_differentiated_alone():
     leaves, weights = make_weights("one", torch.float32)
     inputs = Dice.seeded(0, STEPS).normal(EPISODES, FEATURES)
