@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils, codegen
-from numba.extending import intrinsic
 
 from teachlib.arrays import Floats
 from teachlib.principals.compiling import compiler
@@ -19,10 +18,12 @@ from teachlib.principals.compiling import compiler
 # Reordered and fused arithmetic lets the loops use vector instructions. NaN still spreads.
 # Nothing here allocates, so views need not count references, which costs more than a short loop.
 compiled = compiler(error_model="numpy", fastmath={"reassoc", "contract", "nsz"}, _nrt=False)
+intrinsic: Any = extending.intrinsic  # Its hints count the first argument, which Numba supplies.
 
 # A product is summed in tiles that fill most of the processor's vector registers.
+_FEATURES = vars(config)["CPU_FEATURES"] or codegen.get_host_cpu_features()
 _HEIGHT = 6
-_WIDTH = 64 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 16
+_WIDTH = 64 if "+avx512f" in _FEATURES else 16
 _NARROW = 4
 
 _ONE, _TWO, _SATURATED = np.float32(1), np.float32(2), np.float32(18)
