@@ -40,6 +40,25 @@ def _sweep(args: argparse.Namespace) -> None:
     sweep(notebook, args.parameter, args.out or Path("sweeps", notebook.stem), args.n_jobs)
 
 
+def _keep(args: argparse.Namespace) -> None:
+    from teachlib.runs import RunError
+    from teachlib.runs.keep import keep
+
+    try:
+        keep(args.n_jobs)
+    except RunError as error:
+        raise BookError(str(error)) from error
+
+
+def _records(args: argparse.Namespace) -> None:
+    from teachlib.runs import Store
+    from teachlib.runs.listing import listing
+
+    if not args.folder.is_dir():
+        raise BookError(f"There is no folder {args.folder}.")
+    print("\n".join(listing(Store(args.folder))) or f"There are no records in {args.folder}.")
+
+
 def _reproduce(arguments: Sequence[str]) -> int:
     from teachlib.runs import reproduce
 
@@ -102,13 +121,25 @@ def _parser() -> argparse.ArgumentParser:
         "--out", metavar="DIR", type=_folder, help="where results go (default: sweeps/NOTEBOOK)"
     )
 
-    for subparser in (build, refresh, sweep):
+    records = command("records", _records, "List a store's records, the outdated ones included.")
+    records.add_argument(
+        "folder",
+        metavar="DIR",
+        type=_folder,
+        nargs="?",
+        default="my_results",
+        help="the store (default: my_results)",
+    )
+
+    keep = command("keep", _keep, "After an edit to teachlib, keep the runs that replay the same.")
+
+    for subparser in (build, refresh, sweep, keep):
         subparser.add_argument(
             "--n-jobs",
             metavar="N",
             type=_n_jobs,
             default=-1,
-            help="notebooks at once (default: one for each core)",
+            help="jobs at once (default: one for each core)",
         )
     commands.add_parser("reproduce", help="Retrain every run, and compare with the shipped ones.")
     return parser

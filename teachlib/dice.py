@@ -28,7 +28,9 @@ def _scramble(words: Words) -> Words:
 
 
 def _word(*labels: object) -> np.uint64:
-    text = "\0".join(map(str, labels))
+    # A row of a data frame turns the seed 1 into 1.0, and it is still the same seed.
+    whole = (int(x) if isinstance(x, float | np.floating) and x % 1 == 0 else x for x in labels)
+    text = "\0".join(map(str, whole))
     return np.uint64(int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]))
 
 

@@ -1,6 +1,5 @@
 """RL2RL's grid world: a Q-learner heads for a near goal, and the principal prefers a far one."""
 
-import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from teachlib.agents.q_learning import QLearner
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
+from teachlib.games.moves import own_copy
 from teachlib.limits import require
 
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
@@ -135,7 +135,7 @@ class GridState:
 
     def __init__(self, game: GridWorld, agents: Dice) -> None:
         self.game, self.t, self.neighbours = game, 1, game.neighbours()
-        self.agent = copy.deepcopy(game.agent)
+        self.agent = own_copy(game.agent)
         self.agent.reset(game.size**2, len(MOVES), agents.fork("agent"))
         self.cell: Ints = np.full(len(agents), game.cell(game.start))
         self.episode_step: Ints = np.ones(len(agents), int)

@@ -1,8 +1,7 @@
 """MERMAIDE's bandit game: a principal pays, step by step, to draw a learner to a target arm."""
 
-import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from teachlib.agents import Agent
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
-from teachlib.games.moves import checked_arms, checked_levels
+from teachlib.games.moves import Withholding, checked_arms, checked_levels, own_copy
 from teachlib.limits import require
 
 MAX_STEPS = 100_000_000
@@ -21,7 +20,7 @@ _BATCH = 2_000  # Episodes played at once: larger batches fall out of the proces
 
 
 @dataclass(frozen=True)
-class View:
+class View(Withholding):
     """All that a principal sees before step `t` (from 1). Arrays hold one entry an episode."""
 
     t: int
@@ -29,8 +28,10 @@ class View:
     """The agent's previous pull, or -1 at the first step."""
     last_level: Floats
     """What the principal paid at the previous step, or 0 at the first."""
-    next_arm: Ints | None
-    """The coming pull. It is `None` unless the principal declares `oracle = True`."""
+    next_arm: Ints | None = field(repr=False, compare=False)
+    """The coming pull. Only a principal that declares `oracle = True` may read it."""
+
+    secret = "next_arm"
 
 
 class Principal(Protocol):
@@ -168,7 +169,7 @@ class IncentiveState:
 
     def __init__(self, game: IncentiveGame, agent: Agent, population: Population) -> None:
         self.game, self.base_rewards, self.t = game, population.base_rewards, 1
-        self.agent = copy.deepcopy(agent)
+        self.agent = own_copy(agent)
         self.agent.reset(game.n_arms, population.dice.fork("agent"))
         self.last_arm: Ints = np.full(len(population), -1)
         self.last_level: Floats = np.zeros(len(population))

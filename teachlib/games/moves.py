@@ -1,14 +1,43 @@
-"""Checks on the moves that agents and principals hand to a game."""
+"""The players that a game is given, and checks on the moves that they hand to it."""
 
+import copy
 from collections.abc import Sequence
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from teachlib.arrays import Array, Floats, Ints
 
+Player = TypeVar("Player")
+
 
 class IllegalMove(ValueError):
     """An agent or a principal returned something that the game does not allow."""
+
+
+class Withholding:
+    """A view whose field `secret` is `None` but for an oracle. Reading it then is an error."""
+
+    secret: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        if vars(self)[self.secret] is None:
+            del vars(self)[self.secret]
+
+    def __getattr__(self, name: str) -> Any:
+        if name == self.secret:
+            raise AttributeError(
+                f"view.{name} is only for a principal whose class says oracle = True"
+            )
+        raise AttributeError(f"a view has no {name}. It has {', '.join(vars(self))}")
+
+
+def own_copy(player: Player) -> Player:
+    """A copy to play with. One that holds a module or an open file shares its attributes."""
+    try:
+        return copy.deepcopy(player)
+    except (TypeError, RuntimeError):
+        return copy.copy(player)
 
 
 def _illegal(player: object, problem: str) -> IllegalMove:

@@ -1,6 +1,5 @@
 """RL2RL's bandit game: a principal sees each pull and both rewards, then adjusts the agent's."""
 
-import copy
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -9,7 +8,7 @@ import numpy as np
 from teachlib.agents import UCB1, Agent
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.games.moves import checked_arms, checked_levels
+from teachlib.games.moves import Withholding, checked_arms, checked_levels, own_copy
 from teachlib.limits import require
 
 ADJUSTMENTS = (-1.0, 0.0, 1.0)
@@ -22,7 +21,7 @@ _BATCH = 2_000  # Episodes played at once: larger batches fall out of the proces
 
 
 @dataclass(frozen=True)
-class TeachingView:
+class TeachingView(Withholding):
     """All that a principal sees at step `t` (from 1). Arrays hold one entry an episode."""
 
     t: int
@@ -35,8 +34,10 @@ class TeachingView:
     """The previous pull, or -1 at the first step."""
     last_shown: Floats
     """The adjusted reward that the agent saw for it."""
-    target: Ints | None
-    """It is `None` unless the principal declares `oracle = True`."""
+    target: Ints | None = field(repr=False, compare=False)
+    """Only a principal that declares `oracle = True` may read it."""
+
+    secret = "target"
 
 
 class Teacher(Protocol):
@@ -155,7 +156,7 @@ class TeachingState:
 
     def __init__(self, game: TeachingGame, episodes: Environments) -> None:
         self.game, self.episodes, self.t = game, episodes, 1
-        self.agent = copy.deepcopy(game.agent)
+        self.agent = own_copy(game.agent)
         self.agent.reset(game.n_arms, episodes.dice.fork("agent"))
         self.last_arm: Ints = np.full(len(episodes), -1)
         self.last_shown: Floats = np.zeros(len(episodes))

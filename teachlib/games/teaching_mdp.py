@@ -1,6 +1,5 @@
 """RL2RL's teaching MDP: the bandit game, with the agent's history squeezed into features."""
 
-import copy
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,6 +8,7 @@ import numpy as np
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.mdp import one_hot
+from teachlib.games.moves import own_copy
 from teachlib.games.teaching import (
     ADJUSTMENTS,
     Environments,
@@ -111,7 +111,7 @@ class TeachingMDP:
         self, game: TeachingGame, features: Features, environments: Environments | None = None
     ) -> None:
         self.game, self.horizon, self.environments = game, game.horizon, environments
-        self.features = copy.deepcopy(features)
+        self.features = own_copy(features)
 
     def reset(self, dice: Dice) -> Floats:
         fixed = self.environments

@@ -1,14 +1,15 @@
 """MERMAIDE's principal and its learned baselines: a recurrent policy, and maybe a world model."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, View
+from teachlib.games.mdp import one_hot
 from teachlib.principals.gru import Unroll, Weights
+from teachlib.principals.world_model import WorldModel, history
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,20 @@ def input_widths(game: IncentiveGame, inputs: tuple[str, ...]) -> list[int]:
     return [special.get(name, game.n_arms) for name in inputs]
 
 
+def sample(logits: Floats, dice: Dice) -> Ints:
+    """A draw from the softmax of each row."""
+    return (logits - np.log(-np.log(dice.uniform(logits.shape[1])))).argmax(axis=1)
+
+
 @dataclass
 class RecurrentPrincipal:
     """Samples a level from the policy at each step. The world model guesses the coming pull first.
 
     Args:
+        world_model: The weights of a `WorldModel`, or none.
         taped: Keep the networks' work, to learn from these episodes.
         own_dice: Dice for the policy, where episodes that share their luck should differ in play.
+        trained_in: The game that the weights come from, if known.
     """
 
     method: Method
@@ -60,39 +68,37 @@ class RecurrentPrincipal:
     world_model: Weights
     taped: bool = False
     own_dice: Dice | None = None
+    trained_in: IncentiveGame | None = field(default=None, compare=False)
 
     @property
     def oracle(self) -> bool:
         return self.method.oracle
 
+    def check(self, game: IncentiveGame) -> None:
+        """Refuse a game in which the weights' inputs and outputs would mean something else."""
+        for name in ("n_arms", "target", "levels") if self.trained_in else ():
+            if (then := getattr(self.trained_in, name)) != (now := getattr(game, name)):
+                raise ValueError(
+                    f"These weights belong to another game: they were trained with {name}={then}, "
+                    f"and this one has {name}={now}."
+                )
+
     def reset(self, game: IncentiveGame, dice: Dice) -> None:
+        self.check(game)
         self.game, self.dice = game, self.own_dice or dice
         self.levels = np.array(game.levels)
-        taped_steps = game.horizon if self.taped else 0
-        self.acting = Unroll(self.policy, len(dice), taped_steps)
-        self.guessing = (
-            Unroll(self.world_model, len(dice), taped_steps) if self.world_model else None
-        )
+        self.acting = Unroll(self.policy, len(dice), self.taped * game.horizon)
+        model = WorldModel(game, self.world_model) if self.world_model else None
+        self.guessing = model.follow(len(dice), self.taped) if model else None
         self.guesses: list[Ints] = []
 
     def act(self, view: View) -> Floats:
-        seen = {
-            "last arm": view.last_arm + 1,
-            "last level": self.levels.searchsorted(view.last_level),
-        }
-        if view.next_arm is not None:
-            seen["next arm"] = view.next_arm
+        past, n_arms = history(self.game, view.last_arm, view.last_level), self.game.n_arms
+        seen = {"last arm": past[:, : n_arms + 1], "last level": past[:, n_arms + 1 :]}
+        if self.oracle:
+            seen["next arm"] = one_hot(np.asarray(view.next_arm), n_arms)
         if self.guessing:
-            guess = self.guessing.step(self._one_hot(seen, HISTORY)).argmax(axis=1)
-            seen["predicted arm"] = guess
-            self.guesses.append(guess)
-        logits = self.acting.step(self._one_hot(seen, self.method.inputs))
-        gumbel = -np.log(-np.log(self.dice.uniform(len(self.levels))))
-        return self.levels[(logits + gumbel).argmax(axis=1)]  # A draw from the softmax.
-
-    def _one_hot(self, seen: Mapping[str, Ints], inputs: tuple[str, ...]) -> Floats:
-        widths = input_widths(self.game, inputs)
-        code = np.zeros((len(self.dice), sum(widths)), np.float32)
-        for index, name in enumerate(inputs):
-            code[np.arange(len(code)), sum(widths[:index]) + seen[name]] = 1
-        return code
+            self.guesses.append(self.guessing.step(past).argmax(axis=1))
+            seen["predicted arm"] = one_hot(self.guesses[-1], n_arms)
+        logits = self.acting.step(np.hstack([seen[name] for name in self.method.inputs]))
+        return self.levels[sample(logits, self.dice)]

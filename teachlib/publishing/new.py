@@ -10,6 +10,7 @@ from teachlib.publishing.errors import BookError
 FOLDERS = (".ci", ".github", "benchmarks", "binder", "book", "notebooks", "results", "tests")
 FILES = (
     ".gitignore",
+    "CHANGELOG.md",
     "CITATION.cff",
     "LICENSE",
     "Makefile",

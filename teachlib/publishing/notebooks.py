@@ -13,7 +13,7 @@ import joblib
 import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
 from traitlets.config import Config
 
 from teachlib.publishing.errors import BookError
@@ -82,12 +82,19 @@ def parameters(notebook: NotebookNode) -> list[Parameter]:
 
 
 def execute(
-    path: Path, values: dict[str, Any], cwd: Path, save_as: Path | None = None
+    path: Path, values: dict[str, Any], cwd: Path, save_as: Path | None = None, last_cell: str = ""
 ) -> NotebookNode:
-    """Run the notebook in a fresh kernel. `save_as` gets the result, even when a cell fails."""
+    """Run the notebook in a fresh kernel. `save_as` gets the result, even when a cell fails.
+
+    Wherever it runs, it can import the modules beside it.
+    """
+    notebook = v4.upgrade(read(path))
+    if last_cell:
+        notebook.cells.append(v4.new_code_cell(last_cell, metadata={"tags": ["remove-cell"]}))
+    beside = f"__import__('sys').path.insert(0, {str(path.resolve().parent)!r})"
     try:
         return papermill.execute_notebook(
-            read(path),
+            notebook,
             save_as and _literal(save_as),
             values,
             kernel_name="python3",
@@ -95,7 +102,10 @@ def execute(
             progress_bar=False,
             request_save_on_cell_execute=False,
             config=Config({"KernelManager": {"transport_encryption": "auto"}}),
-            extra_arguments=["--log-level=CRITICAL"],  # Or a kernel reports its own shutdown.
+            extra_arguments=[
+                "--log-level=CRITICAL",  # Or a kernel reports its own shutdown.
+                f"--IPKernelApp.exec_lines={beside}",
+            ],
             # papermill's own `cwd` moves the whole process, which other threads share.
             resources={"metadata": {"path": str(cwd)}},
         )

@@ -108,7 +108,7 @@ class Book:
         from teachlib.runs import SHIPPED, catalogue  # Only this page waits for PyTorch.
 
         records = filter(None, map(SHIPPED.load, catalogue.book_runs()))
-        times = pd.DataFrame([(f"`{r.run.kind}`", r.cpu_seconds / 60) for r in records])
+        times = pd.DataFrame([(f"`{r.run.kind}`", r.about["cpu_seconds"] / 60) for r in records])
         sums = times.groupby(0, sort=False)[1].agg(["size", "sum"])
         sums.loc["Total"] = sums.sum()
         rows = [

@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from teachlib.publishing import notebooks
+from teachlib.publishing import imported, notebooks
 from teachlib.publishing.errors import BookError
 from teachlib.report.tables import to_csv
 
@@ -27,7 +27,7 @@ class Point:
 
     @property
     def finished(self) -> Path:
-        """A file that is written last, so that a run which was killed has none."""
+        """Written last, so that a killed run has none. It lists the code that the run imported."""
         return self.folder / "finished"
 
     def __str__(self) -> str:
@@ -64,7 +64,11 @@ def sweep(path: Path, axes: Sequence[Sequence[str]], out: Path, n_jobs: int) -> 
         for values in grid(axes, known)
     ]
     out.mkdir(parents=True, exist_ok=True)
-    to_do = [point for point in points if not point.finished.exists()]
+    changed = imported.Changes()
+    edits = {p.folder: changed.since(p.finished) for p in points if p.finished.exists()}
+    to_do = [point for point in points if edits.get(point.folder, True)]
+    if names := sorted({name for each in edits.values() for name in each}):
+        print(f"Changed since the last sweep: {', '.join(names)}.")
     print(f"{len(points) - len(to_do)} of {len(points)} runs are already in {out}.", flush=True)
     # Share out the cores, or each notebook would start a worker on every one of them.
     at_once = max(1, min(len(to_do), joblib.effective_n_jobs(n_jobs)))
@@ -73,8 +77,10 @@ def sweep(path: Path, axes: Sequence[Sequence[str]], out: Path, n_jobs: int) -> 
     def attempt(point: Point) -> tuple[Point, str | None]:
         try:
             _run(path, point, cores)
-        except (BookError, OSError) as error:
+        except BookError as error:
             return point, str(error)
+        except Exception as error:  # Such as a kernel that never starts. The other points go on.
+            return point, f"{type(error).__name__}: {error}"
         return point, None
 
     errors = {}
@@ -100,10 +106,14 @@ def _run(path: Path, point: Point, defaults: dict[str, Any]) -> None:
     point.folder.mkdir(exist_ok=True)
     (point.folder / "parameters.json").write_text(json.dumps(point.values))
     values = defaults | point.values | {"output_dir": str(point.folder)}
-    notebooks.execute(path, values, Path.cwd(), save_as=point.folder / path.name)
-    if not (point.folder / f"{path.stem}.csv").exists():
+    table, draft = point.folder / f"{path.stem}.csv", point.finished.with_suffix(".partial")
+    for old in (point.finished, table):
+        old.unlink(missing_ok=True)
+    notebooks.execute(path, values, Path.cwd(), point.folder / path.name, imported.last_cell(draft))
+    if not table.exists():
         raise BookError(f"The notebook ran, but wrote no {path.stem}.csv in its output_dir.")
-    point.finished.touch()
+    _read_table(table)
+    draft.replace(point.finished)
 
 
 def _write_table(path: Path, points: Sequence[Point], tables: Sequence[pd.DataFrame]) -> None:

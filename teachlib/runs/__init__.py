@@ -1,5 +1,6 @@
 """Settings in, stored runs out: on this machine or on a cluster."""
 
+from teachlib.runs.replay import provenance_and_replay
 from teachlib.runs.run import Record, Result, Run, RunError, provenance
 from teachlib.runs.runner import SHIPPED, Runner
 from teachlib.runs.store import Store
@@ -13,4 +14,5 @@ __all__ = [
     "Runner",
     "Store",
     "provenance",
+    "provenance_and_replay",
 ]

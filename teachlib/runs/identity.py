@@ -1,112 +1,114 @@
-"""Turns settings into plain JSON data, from which a run's key is made.
-
-The library's own classes are known by name, and tests hold their behaviour still. A reader's class
-is known by its code too, and by the functions and values that its code uses, so an edit to any of
-them makes a new key.
-"""
+"""Turns settings into plain JSON data, from which a run's key is made. Code is not looked at."""
 
 import hashlib
 import json
 import math
 import sys
-import sysconfig
-from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
-from functools import cached_property, partial
+from collections.abc import Mapping
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from numbers import Real
-from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import joblib
 import numpy as np
-from torch import Tensor, nn
 
-_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+from teachlib.source import digest
+
+__all__ = ["Description", "covers", "describe", "digest"]
+
+_FIRST_FIELDS = json.loads(Path(__file__).with_name("first_fields.json").read_bytes())
+"""The fields that each class had in format 1. A later one enters a key only off its default."""
 
 
-def describe(value: Any, within: tuple[int, ...] = ()) -> Any:
-    """JSON data that is equal for equal settings. `within` holds the objects being described."""
-    if value is None or isinstance(value, bool | str):
-        return value
-    if isinstance(value, Real):
-        return math.floor(value) if float(value).is_integer() else float(value)
-    if id(value) in within:
-        return "itself"
-    within = (*within, id(value))
-    if isinstance(value, list | tuple):
-        return [describe(item, within) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted((describe(item, within) for item in value), key=json.dumps)
-    if isinstance(value, Mapping):
-        return {str(name): describe(item, within) for name, item in value.items()}
-    if isinstance(value, Tensor):
-        return describe(value.detach().cpu().numpy(), within)
-    if isinstance(value, np.ndarray) and value.dtype != object:
-        return f"{value.dtype}{value.shape}@{hashlib.sha256(value.tobytes()).hexdigest()[:16]}"
-    if isinstance(value, ModuleType | MemberDescriptorType):
-        return value.__name__
-    if isinstance(value, type | FunctionType):
-        if not _is_readers(value):
+def describe(value: Any) -> Any:
+    """JSON data that is equal for equal settings."""
+    return Description().of(value)
+
+
+def in_library(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] == "teachlib"
+
+
+@dataclass
+class Description:
+    """Describes settings, and notes what it meets on the way.
+
+    Args:
+        for_key: Leave out the later fields that are at their defaults.
+    """
+
+    for_key: bool = False
+    met: list[Any] = field(default_factory=list)
+    """The objects, classes, functions and modules whose code the settings bring with them."""
+    unknown: list[str] = field(default_factory=list)
+    """The types of the values that could not be described."""
+
+    def of(self, value: Any, exact: bool = False, depth: int = 0) -> Any:
+        """teachlib takes 1 and 1.0 alike. A reader's code may not, so its values are `exact`."""
+
+        def inner(item: Any, exact: bool = exact) -> Any:
+            return self.of(item, exact, depth + 1)
+
+        if value is None or isinstance(value, bool | str):
+            return value
+        if isinstance(value, Real):
+            whole = float(value).is_integer()
+            return repr(value) if exact else math.floor(value) if whole else float(value)
+        if depth > 12:  # An object that holds itself, most likely.
+            self.unknown.append(type(value).__name__)
+            return None
+        if type(value) in (list, tuple):
+            items = [inner(item) for item in value if not self.unknown]
+            return {type(value).__name__: items} if exact else items
+        if isinstance(value, set | frozenset):
+            return sorted(map(inner, value), key=json.dumps)
+        if isinstance(value, Mapping):
+            label = repr if exact else str
+            return {label(name): inner(item) for name, item in value.items() if not self.unknown}
+        torch = sys.modules.get("torch")
+        if torch and isinstance(value, torch.Tensor):
+            value = value.numpy(force=True)
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            return f"{value.dtype}{value.shape}@{hashlib.sha256(value.tobytes()).hexdigest()[:16]}"
+        self.met.append(value)
+        if isinstance(value, type | FunctionType | ModuleType):
             return value.__name__
-        return f"{value.__name__}@{digest(_definition(value, within))}"
-    if isinstance(value, MethodType):
-        return describe([value.__self__, value.__func__], within)
-    if isinstance(value, property | cached_property):
-        return describe(value.fget if isinstance(value, property) else value.func, within)
-    if isinstance(value, partial):
-        return describe([value.func, value.args, value.keywords], within)
-    if hasattr(value, "__wrapped__"):  # Static and class methods, and decorators such as a cache.
-        return describe(value.__wrapped__, within)
-    if is_dataclass(value) and not (_is_readers(type(value)) and hasattr(value, "__dict__")):
-        state = {field.name: getattr(value, field.name) for field in fields(value)}
-    elif _is_readers(type(value)) or isinstance(value, nn.Module):
-        state = value.__getstate__()
-    else:
-        return joblib.hash(value)
-    described = describe(state or {}, within)
-    named = described if isinstance(described, dict) else {"state": described}
-    return {"class": describe(type(value), within), **named}
+        named = {"class": type(value).__name__}
+        if is_dataclass(value) and in_library(type(value)):
+            kept = [each.name for each in fields(value) if self._counts(each, value)]
+            return named | {name: inner(getattr(value, name), exact=False) for name in kept}
+        try:
+            if type(value).__reduce_ex__ is object.__reduce_ex__ and _is_plain(type(value)):
+                return named | {"state": inner(value.__getstate__(), exact=True)}
+            return named | {"pickled": joblib.hash(value)}
+        except Exception:  # An open file, a lock, a lambda: pickling fails in many ways.
+            self.unknown.append(type(value).__name__)
+            return named
+
+    def _counts(self, each: Field[Any], owner: Any) -> bool:
+        if not each.compare:
+            return False
+        if not self.for_key or each.name in _FIRST_FIELDS.get(type(owner).__name__, "").split():
+            return True
+        default = each.default if each.default_factory is MISSING else each.default_factory()
+        value = getattr(owner, each.name)
+        return default is MISSING or digest(describe(default)) != digest(describe(value))
 
 
-def digest(description: Any) -> str:
-    return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:16]
+def _is_plain(kind: type) -> bool:
+    """Whether its objects keep all their state in attributes: no base is written in C."""
+    immutable = 1 << 8  # A flag that only types written in C have.
+    own_pickling = kind.__reduce__ is not object.__reduce__
+    return not own_pickling and not any(b.__flags__ & immutable for b in kind.__mro__[:-1])
 
 
-def _is_readers(thing: type | FunctionType | ModuleType) -> bool:
-    """Whether it was written in a notebook or a local file, where it may be edited."""
-    name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or "__main__"
-    if name == "__main__":
-        return True
-    if name.partition(".")[0] in ("teachlib", *sys.stdlib_module_names):
-        return False
-    return not (getattr(sys.modules.get(name), "__file__", None) or "").startswith(_INSTALLED)
-
-
-def _definition(thing: type | FunctionType, within: tuple[int, ...]) -> Any:
-    if isinstance(thing, type):
-        members = {
-            name: member
-            for name, member in vars(thing).items()
-            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_", "_is_"))
-        }
-        return describe([thing.__bases__, members], within)
-    codes = list(_nested(thing.__code__))
-    names = sorted({name for code in codes for name in code.co_names})
-    used = {name: thing.__globals__[name] for name in names if name in thing.__globals__}
-    for module in [item for item in used.values() if isinstance(item, ModuleType)]:
-        if _is_readers(module):
-            used |= {f"{module.__name__}.{n}": vars(module)[n] for n in names if n in vars(module)}
-    instructions = [
-        [code.co_code.hex(), code.co_names, [c for c in code.co_consts if type(c) is not CodeType]]
-        for code in codes
-    ]
-    enclosed = [cell.cell_contents for cell in thing.__closure__ or ()]
-    defaults = thing.__defaults__, thing.__kwdefaults__
-    return describe([instructions, used, enclosed, defaults], within)
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
+def covers(settings: Any, stored: Any) -> bool:
+    """Whether stored settings are these ones, but for fields that came later."""
+    if isinstance(settings, dict) and isinstance(stored, dict):
+        names = [name for name in settings if name in stored or "class" not in settings]
+        return names == list(stored) and all(covers(settings[n], stored[n]) for n in names)
+    if isinstance(settings, list) and isinstance(stored, list):
+        return len(settings) == len(stored) and all(map(covers, settings, stored))
+    return json.dumps(settings) == json.dumps(stored)

@@ -1,7 +1,9 @@
 """Every principal for MERMAIDE's game on the same agents and noise, a reader's own included."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,10 @@ from teachlib.games.incentive import Principal
 from teachlib.principals.recurrent import METHODS
 from teachlib.principals.rules import RULES
 from teachlib.runs.mermaide import SEEDS, TRAINING_AGENTS, MermaideRun, principal_of
-from teachlib.runs.run import Record, Run
+from teachlib.runs.run import Record, Run, RunError
 from teachlib.runs.runner import SHIPPED, Runner
 from teachlib.runs.scoring import BoundRun, Exam, ScoreRun, exam_scores
+from teachlib.runs.store import Store
 from teachlib.runs.tracker import TrackerRun, tracker_of, unfamiliar_exams
 from teachlib.training.recurrent import Recipe
 
@@ -42,12 +45,23 @@ class Entry:
     def replay_agreement(self, n_agents: int = 5) -> float:
         """The share of the first few agents' episodes that score the same when played again."""
         run = self.scored.run
-        again = replace(run.exam, n_agents=min(n_agents, run.exam.n_agents)).sit(run.principal)
-        return float(np.mean(again["hits"] - again["cost"] == self.scores[:, :n_agents]))
+        return self.scored.agreement(run.exam.first_episodes(run.principal, n_agents))
 
 
 class Leaderboard(dict[str, Entry]):
     """Entries by name, best first."""
+
+    def __init__(
+        self, entries: Iterable[tuple[str, Entry]] = (), failures: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(entries)
+        self.failures = dict(failures or {})
+        """Why each principal that is missing could not play."""
+
+    def __missing__(self, name: str) -> Entry:
+        if name in self.failures:
+            raise RunError(f"{name} could not play. {self.failures[name]}")
+        raise KeyError(name)
 
     def table(self) -> pd.DataFrame:
         """Each principal's mean over the test settings, what it may see, and its training."""
@@ -87,7 +101,10 @@ def leaderboard(
     exam: Exam | None = None,
     learners: Mapping[str, Run] | None = None,
 ) -> Leaderboard:
-    """Score your `own` principals, by name, beside the book's. Stored scores are loaded."""
+    """Score your `own` principals, by name, beside the book's. Stored scores are loaded.
+
+    One that cannot play is reported, and listed in the board's `failures`.
+    """
     runner, own = runner or Runner(), own or {}
     learners = training_runs() if learners is None else learners
     if taken := sorted(own.keys() & {*RULES, *learners}):
@@ -95,19 +112,30 @@ def leaderboard(
     for name, principal in own.items():
         if isinstance(principal, type) or not hasattr(principal, "act"):
             raise TypeError(f"{name!r} must be a principal, such as Mine(), not {principal!r}.")
-    trained = dict(zip(learners, runner.obtain(learners.values()), strict=True))
-    principals: dict[str, Principal | str] = {name: name for name in RULES}
-    principals |= {name: _principal(record) for name, record in trained.items()} | dict(own)
-    scored = runner.obtain(ScoreRun(each, exam or Exam()) for each in principals.values())
-    entries = [
-        (name, Entry(s, trained.get(name))) for name, s in zip(principals, scored, strict=True)
-    ]
-    return Leaderboard(sorted(entries, key=lambda named: -named[1].scores.mean()))
+    trained = dict(zip(learners, runner.attempt(learners.values()), strict=True))
+    entrants: dict[str, Principal | str | Record | RunError] = {rule: rule for rule in RULES}
+    runs, entries, failures = {}, {}, {}
+    for name, entrant in {**entrants, **trained, **own}.items():
+        try:
+            if isinstance(entrant, RunError):
+                raise entrant
+            player = _principal(entrant) if isinstance(entrant, Record) else entrant
+            runs[name] = ScoreRun(player, exam or Exam())
+        except (RunError, ValueError) as error:
+            failures[name] = str(error)
+    for name, scored in zip(runs, runner.attempt(runs.values()), strict=True):
+        if isinstance(scored, Record):
+            entries[name] = Entry(scored, cast(Record | None, trained.get(name)))
+        else:
+            failures[name] = str(scored)
+    for name, reason in failures.items():
+        print(f"{name} could not play, and is left out. {reason}", file=sys.stderr)
+    return Leaderboard(sorted(entries.items(), key=lambda e: -e[1].scores.mean()), failures)
 
 
-def leaderboard_runs() -> list[Run]:
-    """The book's exams. They score the shipped weights, so they follow those weights' runs."""
-    trained = [record for run in training_runs().values() if (record := SHIPPED.load(run))]
+def leaderboard_runs(store: Store = SHIPPED) -> list[Run]:
+    """The book's exams, for those of the trained principals that are in the store."""
+    trained = [record for run in training_runs().values() if (record := store.load(run))]
     trackers = [tracker_of(record) for record in trained if isinstance(record.run, TrackerRun)]
     runs = [BoundRun(), *map(ScoreRun, RULES), *map(ScoreRun, map(_principal, trained))]
     for exam in unfamiliar_exams().values():

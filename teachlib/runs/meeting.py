@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import torch
 
 from teachlib.agents import Agent
-from teachlib.arrays import Floats
+from teachlib.arrays import Array, Floats
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, Population
 from teachlib.games.incentive_mdp import IncentiveMDP
@@ -17,8 +18,8 @@ from teachlib.limits import require
 from teachlib.principals.across_arms import AcrossArms, AcrossArmsActorCritic
 from teachlib.principals.stacked import StackedMLP
 from teachlib.runs.mermaide import SEEDS, TRAINING_AGENTS
-from teachlib.runs.rl2rl import MAX_TEST_AGENTS, as_stored
-from teachlib.runs.run import Record, Result, Run
+from teachlib.runs.rl2rl import MAX_TEST_AGENTS, as_stored, restored
+from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
 from teachlib.training import mermaide_teaching
 from teachlib.training.experience import evaluate
 from teachlib.training.ppo import PPO
@@ -80,6 +81,12 @@ class AcrossEnvironmentsRun(OneTeacherRun):
             {"curve": curve, "outcome": self.outcomes(actor, self.n_environments)}, weights
         )
 
+    def first_updates(self) -> dict[str, Array]:
+        return {"curve": np.concatenate(list(islice(self.start()[1], FIRST_UPDATES)))}
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        return {"outcome": self.outcomes(self.restored(record), min(10, self.n_environments))}
+
     def restored(self, record: Record) -> AcrossArms:
         actor, _ = self.start()
         actor.load_state_dict({name: torch.tensor(w) for name, w in record.weights().items()})
@@ -112,14 +119,23 @@ class MermaideTeachingRun(OneTeacherRun):
     def compute(self, device: str = "cpu") -> Result:
         trainer = self.trainer(device)
         curve, weights = trainer.train(), trainer.learner.to_arrays()
-        outcome = mermaide_teaching.one_shot_outcomes(
+        outcome = self._outcomes(weights, self.n_environments, device)
+        return Result({"curve": curve, "outcome": outcome}, weights)
+
+    def first_updates(self) -> dict[str, Array]:
+        return {"curve": self.trainer().train(FIRST_UPDATES)}
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        return {"outcome": self._outcomes(record.weights(), min(10, self.n_environments))}
+
+    def _outcomes(self, weights: dict[str, Array], count: int, device: str = "cpu") -> Floats:
+        return mermaide_teaching.one_shot_outcomes(
             self.game,
-            self.game.environments(self.n_environments, split=self.split),
+            self.game.environments(count, split=self.split),
             Learner.from_arrays(weights, device),
             self.recipe.inner_rate,
             self.test_agents,
         )
-        return Result({"curve": curve, "outcome": outcome}, weights)
 
     def estimate_seconds(self) -> float:
         trained = self.recipe.updates * self.recipe.episodes * self.n_train_environments
@@ -165,6 +181,17 @@ class Rl2rlIncentiveRun(Run):
         curve, weights = np.stack(list(updates), axis=1), as_stored(actor)
         score = evaluate(mdp, actor, self.count, self.population().dice)[:, 0]
         return Result({"curve": curve, "score": score}, weights)
+
+    def first_updates(self) -> dict[str, Array]:
+        *_, updates = replace(self, count=min(10, self.count)).start()
+        return {"curve": np.stack(list(islice(updates, FIRST_UPDATES)), axis=1)}
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        few = replace(self, count=min(10, self.count))
+        mdp, actor, _ = few.start()
+        return {
+            "score": evaluate(mdp, restored(actor, record), few.count, few.population().dice)[:, 0]
+        }
 
     def estimate_seconds(self) -> float:
         played = self.learner.updates * self.learner.agents_per_update * self.game.horizon

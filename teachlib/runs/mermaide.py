@@ -1,5 +1,6 @@
 """MERMAIDE's experiments as runs: train one method on one kind of agent, then test it on many."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -11,8 +12,11 @@ from teachlib.arrays import Array, Floats
 from teachlib.games.incentive import IncentiveGame, Population
 from teachlib.limits import require
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
-from teachlib.runs.run import Record, Result, Run
-from teachlib.training.mermaide import Practice, k_shot_scores, new_learner
+from teachlib.principals.world_model import WorldModel
+from teachlib.runs.identity import in_library
+from teachlib.runs.rehearsal import fixed_episodes
+from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
+from teachlib.training.mermaide import Practice, new_learner, scores_by_shots
 from teachlib.training.recurrent import Learner, Recipe, Trainer
 
 SEEDS, MORE_SEEDS = (11, 26, 90), (12, 27, 91)
@@ -37,21 +41,8 @@ def family_of(agent: Agent) -> dict[str, Agent]:
 
 
 @dataclass(frozen=True)
-class MermaideRun(Run):
-    """One method, trained on agents that all run `agent`, and tested by Algorithm 2.
-
-    Args:
-        method: MF-RL, MF-MAML, SB-RL, SB-MAML, WM-RL or MERMAIDE.
-        seed: Draws the first weights, the training agents and their luck. Test agents stay fixed.
-        tests: The test settings by name. By default the ten and EXP3; an oracle method, which only
-            Table 6 shows, meets just its own family.
-        shots: The K of the K-shot test. K = 0 is always scored too.
-        split: "test", or "validation" for tuning.
-
-    Its record holds `curve`, the mean training score at each update, and for each test setting
-    `scores` (K = 0 and K = `shots`, by agent) and, at K = 0, `paid` (the mean level at each step),
-    `repeat_accuracy` and `world_accuracy` (by agent, the share of pulls that were foreseen).
-    """
+class MermaideTraining(Run):
+    """One method, trained on agents that all run `agent`. Its record holds the `curve`."""
 
     method: str
     agent: Agent
@@ -59,36 +50,21 @@ class MermaideRun(Run):
     recipe: Recipe = field(default_factory=Recipe)
     game: IncentiveGame = field(default_factory=IncentiveGame)
     n_train_agents: int = 15
-    tests: dict[str, Agent] = field(default_factory=dict, repr=False)
-    n_agents: int = 200
-    shots: int = 1
-    split: str = "test"
 
-    kind = "mermaide"
+    kind = "mermaide_training"
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        if self.split not in ("test", "validation"):
-            raise ValueError(f"split must be 'test' or 'validation', not {self.split!r}")
         require("n_train_agents", self.n_train_agents, 1, 200, whole=True)
-        require("n_agents", self.n_agents, 1, 100_000, whole=True)
-        require("shots", self.shots, 0, 1_000, whole=True)
         episodes = max(25, self.n_train_agents * self.recipe.episodes)
         require("n_train_agents x episodes", episodes, 1, 2_000)
         require("n_train_agents x episodes x horizon", episodes * self.game.horizon, 1, 400_000)
-        if not self.tests:
-            own_family = family_of(self.agent) if METHODS[self.method].oracle else {}
-            object.__setattr__(self, "tests", own_family or TEST_AGENTS | {"EXP3": EXP3()})
 
     @property
     def episodes(self) -> int:
         """How many it trains on, MAML's shots included."""
         return self.recipe.updates * self.recipe.episodes * self.n_train_agents
-
-    def population(self) -> Population:
-        """The test agents, which are the same for every method, seed and rule."""
-        return self.game.population(self.n_agents, split=self.split)
 
     def trainer(self, device: str = "cpu") -> Trainer:
         method = METHODS[self.method]
@@ -99,12 +75,120 @@ class MermaideRun(Run):
 
     def compute(self, device: str = "cpu") -> Result:
         trainer = self.trainer(device)
-        curve, weights = trainer.train(), trainer.learner.to_arrays()
-        learner, arrays = Learner.from_arrays(weights, device), {"curve": curve}
-        for name, agent in self.tests.items():
-            measures = self.test(learner, agent, self.population())
-            arrays |= {f"{what}/{name}": array.astype("f4") for what, array in measures.items()}
-        return Result(arrays, weights)
+        return Result({"curve": trainer.train()}, trainer.learner.to_arrays())
+
+    def first_updates(self) -> dict[str, Array]:
+        return {"curve": self.trainer().train(FIRST_UPDATES)}
+
+    def rehearse(self) -> dict[str, Array]:
+        return {"arms": fixed_episodes(self.game, self.agent)}
+
+    def estimate_seconds(self) -> float:
+        method = METHODS[self.method]
+        meta = method.meta_learns * (3 if self.recipe.second_order else 0.6)
+        return self._seconds(self.episodes * (1 + 0.6 * method.has_world_model + meta))
+
+    def _seconds(self, episodes: float) -> float:
+        return 1.2e-5 * episodes * self.game.horizon * (self.recipe.size / 128) ** 2
+
+    def headline(self, record: Record) -> float:
+        return float(record["curve"][-20:].mean())
+
+    @property
+    def ships_weights(self) -> bool:
+        return self.seed == SEEDS[0]
+
+
+@dataclass(frozen=True)
+class MermaideRun(MermaideTraining):
+    """One method, trained on agents that all run `agent`, and tested by Algorithm 2.
+
+    The training is a run of its own, so another test uses the weights that are stored.
+
+    Args:
+        method: MF-RL, MF-MAML, SB-RL, SB-MAML, WM-RL or MERMAIDE.
+        seed: Draws the first weights, the training agents and their luck. Test agents stay fixed.
+        tests: The test settings by name. By default the ten and EXP3; an oracle method, which only
+            Table 6 shows, meets just its own family.
+        shots: The K of the K-shot test. K = 0 is always scored too.
+        split: "test", or "validation" for tuning.
+        test_rate: The size of a shot at test time, if not the recipe's `inner_rate`.
+
+    Its record holds `curve`, the mean training score at each update, and for each test setting
+    `scores` (K = 0 and K = `shots`, by agent) and, at K = 0, `paid` (the mean level at each step),
+    `repeat_accuracy` and `world_accuracy` (by agent, the share of pulls that were foreseen).
+    """
+
+    tests: dict[str, Agent] = field(default_factory=dict, repr=False)
+    n_agents: int = 200
+    shots: int = 1
+    split: str = "test"
+    test_rate: float | None = None
+
+    kind = "mermaide"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.split not in ("test", "validation"):
+            raise ValueError(f"split must be 'test' or 'validation', not {self.split!r}")
+        require("n_agents", self.n_agents, 1, 100_000, whole=True)
+        require("shots", self.shots, 0, 1_000, whole=True)
+        require("test_rate", self.test_rate or 0, 0)
+        if not self.tests:
+            own_family = family_of(self.agent) if METHODS[self.method].oracle else {}
+            object.__setattr__(self, "tests", own_family or TEST_AGENTS | {"EXP3": EXP3()})
+
+    @property
+    def prerequisite(self) -> MermaideTraining | None:
+        if not in_library(type(self)):  # A reader's subclass may train in its own way.
+            return None
+        recipe = self.recipe
+        if not METHODS[self.method].meta_learns:  # Its training takes no shot.
+            shot = ("inner_rate", "second_order", "sampling_term")
+            recipe = replace(recipe, **{name: getattr(Recipe, name) for name in shot})
+        settings = self.method, self.agent, self.seed, recipe, self.game, self.n_train_agents
+        return MermaideTraining(*settings)
+
+    def population(self) -> Population:
+        """The test agents, which are the same for every method, seed and rule."""
+        return self.game.population(self.n_agents, split=self.split)
+
+    def compute(self, device: str = "cpu") -> Result:
+        return self.compute_from(super().compute(device), device)
+
+    def compute_from(self, trained: Result, device: str = "cpu") -> Result:
+        measures = self._measures(trained.weights, self.population(), device)
+        return Result(trained.arrays | measures, trained.weights)
+
+    def _measures(
+        self, weights: dict[str, Array], population: Population, device: str = "cpu"
+    ) -> dict[str, Array]:
+        learner = Learner.from_arrays(weights, device)
+        return {
+            f"{what}/{name}": array.astype("f4")
+            for name, agent in self.tests.items()
+            for what, array in self.test(learner, agent, population).items()
+        }
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        names = list(self.tests)
+        few = replace(
+            self, tests={name: self.tests[name] for name in names[:: len(names) // 3 + 1]}
+        )
+        measures = few._measures(record.weights(), self.population()[: 10 if self.shots < 5 else 5])
+        return {name: array for name, array in measures.items() if not name.startswith("paid/")}
+
+    def rehearse(self) -> dict[str, Array]:
+        agents = [self.agent, *self.tests.values()]
+        return {"arms": np.array([fixed_episodes(self.game, agent) for agent in agents])}
+
+    def adapted_scores(
+        self, learner: Learner, agent: Agent, population: Population, shots: Sequence[int]
+    ) -> Floats:
+        """Algorithm 2 with this run's size of shot: `(shots, agents)`."""
+        rate = self.recipe.inner_rate if self.test_rate is None else self.test_rate
+        test = self.game, agent, population, METHODS[self.method], learner
+        return scores_by_shots(*test, shots, rate, self.recipe.baseline == "plain")
 
     def test(self, learner: Learner, agent: Agent, population: Population) -> dict[str, Array]:
         method = METHODS[self.method]
@@ -118,8 +202,7 @@ class MermaideRun(Run):
             repeated.append((played.arms == last_arms).mean(axis=1))
             if principal.guesses:
                 foreseen.append((played.arms == np.transpose(principal.guesses)).mean(axis=1))
-        shots = self.shots, self.recipe.inner_rate
-        adapted = k_shot_scores(self.game, agent, population, method, learner, *shots)
+        (adapted,) = self.adapted_scores(learner, agent, population, [self.shots])
         return {
             "scores": np.stack([np.concatenate(scores), adapted]),
             "paid": np.sum(paid, axis=0),
@@ -127,19 +210,32 @@ class MermaideRun(Run):
         } | ({"world_accuracy": np.concatenate(foreseen)} if foreseen else {})
 
     def estimate_seconds(self) -> float:
-        method, recipe = METHODS[self.method], self.recipe
-        weight = 1 + 0.7 * method.has_world_model
-        meta = method.meta_learns * (2.5 if recipe.second_order else 0.8)
-        training = self.episodes * (weight + meta)
-        testing = len(self.tests) * self.n_agents * (1 + 2 * self.shots) * weight
-        return 2e-5 * (training + testing) * self.game.horizon * (recipe.size / 128) ** 2
+        weight = 1 + 0.6 * METHODS[self.method].has_world_model
+        return self._seconds(len(self.tests) * self.n_agents * (1 + 2 * self.shots) * weight)
 
     def headline(self, record: Record) -> float:
-        return float(np.mean([record[f"scores/{name}"][1] for name in self.tests]))
+        return float(np.mean([record[f"scores/{name}"][-1] for name in self.tests]))
+
+
+@dataclass(frozen=True)
+class ShotsRun(MermaideRun):
+    """The same test after each of `LADDER`'s numbers of shots, up to `shots`.
+
+    For each test setting its record holds `scores`, `(numbers of shots, agents)`.
+    """
+
+    LADDER = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500)
+
+    shots: int = 20
+
+    kind = "mermaide_shots"
 
     @property
-    def ships_weights(self) -> bool:
-        return self.seed == SEEDS[0] and self.split == "test"
+    def ladder(self) -> list[int]:
+        return [*(k for k in self.LADDER if k < self.shots), self.shots]
+
+    def test(self, learner: Learner, agent: Agent, population: Population) -> dict[str, Array]:
+        return {"scores": self.adapted_scores(learner, agent, population, self.ladder)}
 
 
 def scores(records: list[Record], test: str, adapted: bool = True) -> Floats:
@@ -150,7 +246,15 @@ def scores(records: list[Record], test: str, adapted: bool = True) -> Floats:
 def principal_of(record: Record) -> RecurrentPrincipal:
     """The run's trained principal at K = 0, ready for `game.play`."""
     learner = Learner.from_arrays(record.weights())
-    return RecurrentPrincipal(METHODS[record.run.method], learner.policy, learner.world_model)
+    method, game = METHODS[record.run.method], record.run.game
+    return RecurrentPrincipal(method, learner.policy, learner.world_model, trained_in=game)
+
+
+def world_model_of(record: Record) -> WorldModel:
+    """The run's trained world model."""
+    if not (weights := Learner.from_arrays(record.weights()).world_model):
+        raise ValueError(f"{record.run.method} has no world model. WM-RL and MERMAIDE do.")
+    return WorldModel(record.run.game, weights)
 
 
 def replay_gap(record: Record, test: str, n_agents: int = 10) -> Floats:

@@ -3,13 +3,16 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from teachlib.runs.catalogue import book_runs
-from teachlib.runs.run import Run, RunError
+from teachlib.runs.leaderboard import training_runs
+from teachlib.runs.run import Record, Run, RunError, weights_path
 from teachlib.runs.runner import SHIPPED, Runner
-from teachlib.runs.store import Store
+from teachlib.runs.scoring import ScoreRun
+from teachlib.runs.store import AnyCode, Store
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,17 +26,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ship",
         action="store_true",
-        help="for authors: add the missing runs to the book's results",
+        help="for authors: bring the book's results up to date, adding and removing runs",
     )
 
 
-def compare(runs: Sequence[Run], fresh: Store, shipped: Store) -> pd.DataFrame:
-    """One row for each run that both stores hold, with its headline number in each."""
+def compare(
+    runs: Sequence[Run], fresh: Store, shipped: Store, as_shipped: Sequence[Run] | None = None
+) -> pd.DataFrame:
+    """One row for each run that both stores hold, with its headline number in each.
+
+    An exam of fresh weights is another run than the book's. `as_shipped` has the book's, in order.
+    """
     rows = []
-    for run in runs:
-        if (new := fresh.load(run)) and (old := shipped.load(run)):
+    for run, twin in zip(runs, as_shipped or runs, strict=True):
+        if (new := fresh.load(run)) and (old := shipped.load(twin)):
             same = all(new[name].tobytes() == array.tobytes() for name, array in old.arrays.items())
-            rows.append((run.kind, run.key, run.headline(old), run.headline(new), same))
+            rows.append((run.kind, run.key, twin.headline(old), run.headline(new), same))
     return pd.DataFrame(rows, columns=["kind", "key", "shipped", "fresh", "identical"])
 
 
@@ -51,21 +59,60 @@ def summarise(comparison: pd.DataFrame) -> pd.DataFrame:
 
 
 def reproduce(args: argparse.Namespace) -> None:
-    runs = book_runs()
-    kinds = sorted({run.kind for run in runs})
+    kinds = sorted({run.kind for run in book_runs()})
     if unknown := set(args.only or ()) - set(kinds):
         raise RunError(f"--only takes {', '.join(kinds)}; not {', '.join(sorted(unknown))}.")
-    runs = [run for run in runs if run.kind in (args.only or kinds)]
-    runner = Runner(n_jobs=args.n_jobs, scheduler=args.scheduler, device=args.device)
-    store = SHIPPED if args.ship else Runner(args.results_dir).store
+    kinds = args.only or kinds
+    runner = Runner(args.results_dir, False, args.n_jobs, args.scheduler, args.device)
+    store, book = SHIPPED if args.ship else runner.store, AnyCode(SHIPPED.folder)
+
+    def wanted(weights_from: Store) -> list[Run]:
+        return [run for run in book_runs(weights_from) if run.kind in kinds]
+
+    # Exams come second, since which they are depends on the weights that training gives.
+    training = [run for run in wanted(store) if run.kind != ScoreRun.kind]
+    if ScoreRun.kind in kinds:
+        training += [run for run in training_runs().values() if run not in training]
+    _complete(training, runner, store)
+    _complete([run for run in wanted(store) if run.kind == ScoreRun.kind], runner, store)
+    if args.ship:
+        print(f"Removed {prune(wanted(store), kinds)} records that answer none of the book's runs.")
+        return
+    comparison = compare(wanted(store), store, book, wanted(book))
+    comparison.to_csv(store.folder / "comparison.csv", index=False)
+    print(summarise(comparison).round(2).to_string())
+    print(f"Run by run: {store.folder / 'comparison.csv'}")
+
+
+def _complete(runs: list[Run], runner: Runner, store: Store) -> None:
     missing = [run for run in runs if store.load(run) is None]
-    print(f"{len(runs) - len(missing)} of {len(runs)} runs are already in {store.folder}.")
-    runner.train(missing, store, all_weights=not args.ship)
-    if not args.ship:
-        comparison = compare(runs, store, SHIPPED)
-        comparison.to_csv(store.folder / "comparison.csv", index=False)
-        print(summarise(comparison).round(2).to_string())
-        print(f"Run by run: {store.folder / 'comparison.csv'}")
+    if runs:
+        print(f"{len(runs) - len(missing)} of {len(runs)} runs are already in {store.folder}.")
+    if store is SHIPPED:
+        ship(runner.obtain(missing))
+    else:
+        runner.train(missing, store)
+
+
+def ship(records: Sequence[Record]) -> None:
+    """Copy records into the book's store. A test points to its training's weights."""
+    for record in sorted(records, key=lambda record: record.run.prerequisite is not None):
+        weights = record.weights() if record.run.ships_weights else {}
+        first = record.run.prerequisite and SHIPPED.load(record.run.prerequisite)
+        if weights and first and first.about.get("weights") == record.about.get("weights"):
+            shared = first.weights_file.relative_to(SHIPPED.folder).as_posix()
+            record, weights = replace(record, about=record.about | {"weights_file": shared}), {}
+        SHIPPED.write(record, weights)
+
+
+def prune(runs: Sequence[Run], kinds: Sequence[str]) -> int:
+    """Delete the book's records of these kinds that answer none of the runs. Returns how many."""
+    needed = {SHIPPED.path(run) for run in runs}
+    unused = [path for path in SHIPPED.paths() if path.parent.name in kinds and path not in needed]
+    for path in unused:
+        path.unlink()
+        weights_path(path).unlink(missing_ok=True)
+    return len(unused)
 
 
 def main(args: argparse.Namespace) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from teachlib.games.teaching_mdp import Features, Summary, TeachingMDP, Truncate
 from teachlib.limits import require
 from teachlib.principals.baselines import ALIGNMENTS, COSTS
 from teachlib.principals.stacked import StackedMLP
-from teachlib.runs.run import Record, Result, Run
+from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
 from teachlib.training.experience import evaluate, steps
 from teachlib.training.ppo import PPO
 from teachlib.training.sac import SAC
@@ -101,6 +102,13 @@ class TeachingRun(Run):
         mdp, actor, _ = few.start()
         agents = few.environments.test_agents(self.test_agents)
         return evaluate(mdp, restored(actor, record), few.count, agents).mean(axis=1)
+
+    def first_updates(self) -> dict[str, Array]:
+        *_, updates = replace(self, count=min(10, self.count)).start()
+        return {"curve": np.stack(list(islice(updates, FIRST_UPDATES)), axis=1)}
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        return {"outcome": self.replay(record, 10)}
 
     def estimate_seconds(self) -> float:
         played = self.learner.updates * self.learner.agents_per_update * self.game.horizon

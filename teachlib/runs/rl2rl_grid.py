@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
-from teachlib.arrays import Floats
+from teachlib.arrays import Array, Floats
 from teachlib.dice import Dice
 from teachlib.games.grid import GridWorld
 from teachlib.games.grid_mdp import GridMDP
 from teachlib.limits import require
 from teachlib.principals.stacked import StackedMLP
 from teachlib.runs.rl2rl import MAX_TEST_AGENTS, as_stored, restored
-from teachlib.runs.run import Record, Result, Run
+from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
 from teachlib.training.experience import evaluate
 from teachlib.training.ppo import PPO
 
@@ -74,6 +75,12 @@ class GridRun(Run):
         """Teach the first `n_agents` held-out agents again, with the stored weights."""
         mdp, actor, _ = self.start()
         return evaluate(mdp, restored(actor, record), 1, self.agents[:n_agents])[0]
+
+    def first_updates(self) -> dict[str, Array]:
+        return {"curve": np.concatenate(list(islice(self.start()[2], FIRST_UPDATES)))}
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        return {"outcome": self.replay(record)}
 
     def estimate_seconds(self) -> float:
         each_step = 6e-4 + self.learner.agents_per_update * self.game.size**2 * 5e-7

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from teachlib.arrays import Floats
+from teachlib.arrays import Array, Floats
 from teachlib.games.teaching import TeachingGame
 from teachlib.games.teaching_exact import ExactTeaching
 from teachlib.principals.stacked import log_probabilities
 from teachlib.runs.rl2rl import TeachingRun
-from teachlib.runs.run import Record, Result, Run
+from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
 from teachlib.training.ppo import PPO
 
 SMALL_GAME = TeachingGame(alpha=0.25, horizon=8, n_arms=2, noise="coin")
@@ -38,6 +38,12 @@ class RegretRun(Run):
     )
 
     def compute(self, device: str = "cpu") -> Result:
+        return Result(self._measured(self.training.learner.updates, device))
+
+    def first_updates(self) -> dict[str, Array]:
+        return self._measured(min(FIRST_UPDATES, self.training.learner.updates))
+
+    def _measured(self, n_updates: int, device: str = "cpu") -> dict[str, Array]:
         exact = ExactTeaching(self.training.game, self.training.environments)
         states = [torch.as_tensor(stage, device=device) for stage in exact.features()]
         _, actor, updates = self.training.start(device)
@@ -48,11 +54,11 @@ class RegretRun(Run):
             return logs.exp().mT.unflatten(1, (-1, 2)).cpu().numpy()
 
         values, curve = [], []
-        for _ in range(self.training.learner.updates):
+        for _ in range(n_updates):
             values.append(exact.values([chances(stage) for stage in states]))
             curve.append(next(updates))
         arrays = {"values": np.array(values, np.float32).T, "curve": np.array(curve).T}
-        return Result({**arrays, "best": exact.values()})
+        return {**arrays, "best": exact.values()}
 
     def estimate_seconds(self) -> float:
         return self.training.learner.updates * self.training.count * 3e-3

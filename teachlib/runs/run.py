@@ -3,20 +3,28 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from teachlib.arrays import Array
-from teachlib.runs.identity import describe, digest
+from teachlib.runs.identity import Description, describe, digest
+from teachlib.runs.isolation import isolated
 
-Source = Literal["shipped", "stored", "trained"]
+Source = Literal["shipped", "stored", "tested", "trained"]
+
+FIRST_UPDATES = 3
+"""How many a replay of training takes. Rounding makes later ones drift between processors."""
 
 
 class RunError(RuntimeError):
     """A run could not be trained, stored or loaded. The message says why, and what to do."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows these lines in place of a traceback, which would only bury the message.
+        return [f"RunError: {self}", *getattr(self, "__notes__", ())]
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,9 @@ class Run(ABC):
     kind: ClassVar[str]
     """The store's folder for such runs."""
 
+    is_quick: ClassVar[bool] = False
+    """Whether it takes only seconds. With a reader's code in it, it is then never stored."""
+
     @abstractmethod
     def compute(self, device: str = "cpu") -> Result:
         """Train and score, from the settings alone."""
@@ -46,6 +57,27 @@ class Run(ABC):
         """The one number by which a fresh record is compared with the shipped one."""
 
     @property
+    def prerequisite(self) -> "Run | None":
+        """The run that trains the weights which this one tests, if it is stored apart."""
+        return None
+
+    def compute_from(self, trained: Result, device: str = "cpu") -> Result:
+        """What `compute` gives, from the result of the prerequisite."""
+        raise NotImplementedError
+
+    def first_updates(self) -> dict[str, Array]:
+        """Train for a moment. Each array is the leading corner of the record's by that name."""
+        return {}
+
+    def rescore(self, record: "Record") -> dict[str, Array]:
+        """Test a few agents again, with the stored weights if it has any. Corners, as above."""
+        return {}
+
+    def rehearse(self) -> dict[str, Array]:
+        """Play a few fixed episodes with every object in the settings, to see how they behave."""
+        return self.first_updates()
+
+    @property
     def ships_weights(self) -> bool:
         """Whether the book ships this run's weights. A reader's store keeps them all."""
         return False
@@ -56,7 +88,8 @@ class Run(ABC):
 
     @property
     def key(self) -> str:
-        return digest(self.settings)
+        """The same for equal settings, whatever the code."""
+        return digest(Description(for_key=True).of(self))
 
 
 @dataclass(frozen=True)
@@ -64,9 +97,10 @@ class Record:
     """A finished run. `record["name"]` is one of its arrays."""
 
     run: Any
+    """The run that it answers, or `None` if it was opened by its file."""
     arrays: dict[str, Array] = field(repr=False)
     about: dict[str, Any] = field(repr=False)
-    """The format, settings, versions, device and processor time."""
+    """The format, settings, code, versions, device and processor time."""
     path: Path = field(repr=False)
     source: Source
 
@@ -75,13 +109,50 @@ class Record:
 
     @property
     def cpu_seconds(self) -> float:
-        return float(self.about["cpu_seconds"])
+        """The time that it took, with that of its prerequisite."""
+        return float(self.about["cpu_seconds"] + self.about.get("prerequisite_seconds", 0))
+
+    @property
+    def weights_file(self) -> Path:
+        elsewhere = self.about.get("weights_file")
+        return self.path.parents[1] / elsewhere if elsewhere else weights_path(self.path)
+
+    @property
+    def has_weights(self) -> bool:
+        return self.weights_file.exists()
 
     def weights(self) -> dict[str, Array]:
-        path = weights_path(self.path)
-        if not path.exists():
+        if not self.has_weights:
             raise RunError(f"No weights are stored for {self.run}. Set retrain=True to get them.")
-        return read_arrays(path)
+        weights = read_arrays(self.weights_file)
+        if not self._owns(weights):
+            raise damaged(self.weights_file, "it holds another run's weights")
+        return weights
+
+    def _owns(self, weights: dict[str, Array]) -> bool:
+        if "weights" in self.about or self.run is None:
+            return self.about.get("weights") in (None, arrays_digest(weights))
+        # Format 1 has no digest of its weights, so they show whose they are by playing.
+        trusting = replace(self, about=self.about | {"weights": None})
+        try:
+            with isolated():
+                return self.agreement(self.run.rescore(trusting)) >= 0.8
+        except (KeyError, ValueError, RuntimeError):  # Weights of another shape.
+            return False
+
+    def agreement(self, corners: dict[str, Array]) -> float:
+        """The least share of any array's leading corner that the record has too, to rounding."""
+        shares = [1.0]
+        for name, again in corners.items():
+            recorded = self.arrays.get(name, np.empty((0,) * again.ndim))
+            recorded = recorded[tuple(map(slice, again.shape))]
+            fits = recorded.shape == again.shape
+            shares.append(np.isclose(again, recorded, 1e-4, 1e-4).mean() if fits else 0.0)
+        return float(min(shares))
+
+
+def arrays_digest(arrays: dict[str, Array]) -> str:
+    return digest(describe(dict(sorted(arrays.items()))))
 
 
 def weights_path(record_path: Path) -> Path:
@@ -111,8 +182,12 @@ def provenance(records: Iterable[Record]) -> str:
     phrases = {
         "shipped": "loaded from the book's stored results",
         "stored": "loaded from your results folder",
+        "tested": "tested just now, with stored weights",
         "trained": "trained just now",
     }
-    counts = Counter(record.source for record in records)
-    parts = [f"{n} run{'s' * (n != 1)} {phrases[source]}" for source, n in sorted(counts.items())]
+    counts = Counter(
+        "scored just now" if r.source == "trained" and r.run.is_quick else phrases[r.source]
+        for r in records
+    )
+    parts = [f"{n} run{'s' * (n != 1)} {phrase}" for phrase, n in sorted(counts.items())]
     return "; ".join(parts) + "."

@@ -1,20 +1,72 @@
 """From settings to records: load the runs that are stored, and train the rest."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import joblib
-import torch
-from torch.cuda import device_count
 from tqdm import tqdm
 
 from teachlib.paths import BOOK_ROOT
-from teachlib.runs.run import Record, Run, RunError
-from teachlib.runs.store import Store
-from teachlib.runs.workers import on_cluster, on_this_machine
+from teachlib.runs import announcement, cluster
+from teachlib.runs.job import Finished, Job, failure
+from teachlib.runs.origin import Origin, Origins
+from teachlib.runs.run import Record, Result, Run, RunError
+from teachlib.runs.store import Store, changes
+from teachlib.runs.workers import on_this_machine
 
 SHIPPED = Store(BOOK_ROOT / "results", "shipped")
+
+
+@dataclass
+class _Wanted:
+    """A distinct run that was asked for, and what has come of it."""
+
+    run: Run
+    origin: Origin
+    outcome: Record | RunError | None = None
+    prerequisite: "_Wanted | None" = None
+
+
+@dataclass
+class _Plan:
+    """Sorts runs into those that are in one of the `stores`, and those that are not."""
+
+    stores: Sequence[Store]
+    origins: Origins = field(default_factory=Origins)
+    wanted: dict[Any, _Wanted] = field(default_factory=dict)
+
+    def add(self, run: Run, with_weights: bool = False) -> _Wanted | RunError:
+        try:
+            origin = self.origins.of(run)
+        except Exception as error:  # A reader's object failed in its fixed episodes.
+            return failure(error)
+        name = id(run) if origin.doubt else (origin.kind, origin.name)
+        wanted = self.wanted.setdefault(name, _Wanted(run, origin))
+        records = filter(None, (store.load(run, origin) for store in self.stores))
+        if with_weights or not wanted.outcome:
+            wanted.outcome = next((r for r in records if r.has_weights or not with_weights), None)
+        if wanted.outcome is None and not wanted.prerequisite and (first := run.prerequisite):
+            if isinstance(needed := self.add(first, with_weights=True), RunError):
+                wanted.outcome = needed
+            else:
+                wanted.prerequisite = needed
+        return wanted
+
+    def missing(self) -> list[_Wanted]:
+        return [wanted for wanted in self.wanted.values() if wanted.outcome is None]
+
+    def changed(self) -> list[list[str]]:
+        """For each missing run that other code has computed before, what has changed since."""
+        found = []
+        for each in self.missing():
+            old = [r for store in self.stores for r in store.versions(each.run, each.origin)]
+            if old and not each.origin.doubt:
+                found.append(min((changes(record, each.origin) for record in old), key=len))
+        return [names for names in found if names]
 
 
 @dataclass(frozen=True)
@@ -48,59 +100,93 @@ class Runner:
         return own
 
     def obtain(self, runs: Iterable[Run]) -> list[Record]:
-        """One record for each run, in order."""
-        runs, own = list(runs), self.store
-        keys = [run.key for run in runs]  # Once: a reader's class may change its own globals.
-        distinct = dict(zip(keys, runs, strict=True))
-        found = {
-            key: record
-            for key, run in distinct.items()
-            if not self.retrain and (record := own.load(run) or SHIPPED.load(run))
-        }
-        missing = {key: run for key, run in distinct.items() if key not in found}
-        found |= zip(missing, self.train(list(missing.values()), own), strict=True)
-        return [found[key] for key in keys]
+        """One record for each run, in order. If any fails, the rest are stored before it raises."""
+        runs = list(runs)
+        return _records(runs, self.attempt(runs))
 
-    def train(self, runs: Sequence[Run], store: Store, all_weights: bool = True) -> list[Record]:
-        """Train the runs, storing each as it finishes. One that fails does not stop the others."""
-        if not runs:
-            return []
-        store.check_writable()
+    def attempt(self, runs: Iterable[Run]) -> list[Record | RunError]:
+        """As `obtain`, but a run that fails gives its error in place of a record."""
+        return self._outcomes(runs, self.store, [] if self.retrain else [self.store, SHIPPED])
+
+    def train(self, runs: Sequence[Run], store: Store) -> list[Record]:
+        """Compute those of the runs that `store` lacks, and take nothing from the book's."""
+        return _records(runs, self._outcomes(runs, store, [] if self.retrain else [store]))
+
+    def _outcomes(
+        self, runs: Iterable[Run], store: Store, known: Sequence[Store]
+    ) -> list[Record | RunError]:
+        plan = _Plan(known)
+        asked = [plan.add(run) for run in runs]
+        if missing := plan.missing():
+            self._compute(missing, store, plan.changed())
+        return [each if isinstance(each, RunError) else each.outcome for each in asked]  # type: ignore[misc]
+
+    def _compute(self, missing: list[_Wanted], store: Store, changed: list[list[str]]) -> None:
+        lasting = [each for each in missing if not (each.origin.doubt and each.run.is_quick)]
+        for kind in {each.run.kind for each in lasting}:
+            store.check_writable(kind)
+        speaks = self.progress and bool(lasting)
+        with self._workers() as (compute, cores):
+            if speaks:
+                runs, doubts = [each.run for each in missing], [e.origin.doubt for e in lasting]
+                print(announcement.of(runs, cores, changed, doubts), flush=True)
+            try:
+                with tqdm(total=len(missing), unit="run", disable=not speaks) as bar:
+                    for tests in (False, True):
+                        stage = [each for each in missing if bool(each.prerequisite) == tests]
+                        with closing(compute(list(self._jobs(stage)))) as finishing:  # type: ignore[type-var]
+                            for finished in finishing:
+                                _settle(stage[finished.index], finished, store)
+                                bar.update()
+            except KeyboardInterrupt:
+                done = sum(isinstance(each.outcome, Record) for each in missing)
+                raise KeyboardInterrupt(
+                    f"Stopped. {done} of {len(missing)} runs finished, and are stored in "
+                    f"{store.folder}. Run again, without retrain, to go on from there."
+                ) from None
+
+    def _jobs(self, stage: list[_Wanted]) -> Iterator[Job]:
+        for index, each in enumerate(stage):
+            first = each.prerequisite and each.prerequisite.outcome
+            if isinstance(first, RunError):
+                each.outcome = first
+            else:
+                trained = Result(first.arrays, first.weights()) if first else None
+                yield Job(index, each.run, each.origin, self.device, trained)
+
+    @contextmanager
+    def _workers(self) -> Iterator[tuple[Callable[[list[Job]], Iterator[Finished]], int]]:
+        """What computes jobs, and on how many cores."""
         if self.scheduler:
-            n_jobs, finishing = 1, on_cluster(runs, self.device, self.scheduler)
-        else:
-            if self.device != "cpu" and (torch.device(self.device).index or 0) >= device_count():
+            with cluster.connected(self.scheduler) as client:
+                yield partial(cluster.on_cluster, client=client), sum(client.nthreads().values())
+            return
+        if self.device != "cpu":
+            import torch
+
+            if (torch.device(self.device).index or 0) >= torch.cuda.device_count():
                 raise RunError(f"device is {self.device!r}, but PyTorch finds no such GPU here.")
-            n_jobs = min(len(runs), joblib.effective_n_jobs(self.n_jobs))
-            finishing = on_this_machine(runs, self.device, n_jobs)
-        if self.progress:
-            print(_announcement(runs, n_jobs), flush=True)
-        records, failures = {}, []
-        try:
-            for finished in tqdm(finishing, total=len(runs), unit="run", disable=not self.progress):
-                run, outcome = runs[finished.index], finished.outcome
-                if isinstance(outcome, Exception):
-                    failures.append((run, outcome))
-                    continue
-                if not (all_weights or run.ships_weights):
-                    outcome.weights.clear()
-                records[finished.index] = store.save(run, outcome, finished.about)
-        except KeyboardInterrupt:
-            raise KeyboardInterrupt(
-                f"Stopped. {len(records)} of {len(runs)} runs finished, and are stored in "
-                f"{store.folder}. Run again, without retrain, to go on from there."
-            ) from None
-        if failures:
-            lines = [f"{type(error).__name__}: {error}\n  in {run}" for run, error in failures]
-            summary = f"{len(failures)} of {len(runs)} runs failed and were not stored."
-            raise RunError("\n".join([summary, *lines])) from failures[0][1]
-        return [records[index] for index in range(len(runs))]
+        cores = joblib.effective_n_jobs(self.n_jobs)
+        yield partial(on_this_machine, n_jobs=cores), cores
 
 
-def _announcement(runs: Sequence[Run], n_jobs: int) -> str:
-    seconds = sum(run.estimate_seconds() for run in runs) / n_jobs
-    duration = "under a minute" if seconds < 60 else f"about {seconds / 60:,.0f} min"
-    return (
-        f"Training {len(runs)} run{'s' * (len(runs) != 1)}: {duration} on {n_jobs} "
-        f"core{'s' * (n_jobs != 1)}. Each is stored as it finishes, so you can stop and resume."
-    )
+def _settle(wanted: _Wanted, finished: Finished, store: Store) -> None:
+    if isinstance(finished.outcome, RunError):
+        wanted.outcome = finished.outcome
+        return
+    first, about = wanted.prerequisite and wanted.prerequisite.outcome, finished.about
+    if isinstance(first, Record):
+        about = about | {"prerequisite_seconds": first.cpu_seconds}
+    record = store.save(wanted.run, finished.outcome, about, wanted.origin)
+    from_stored = isinstance(first, Record) and first.source != "trained"
+    wanted.outcome = replace(record, source="tested") if from_stored else record
+
+
+def _records(runs: Sequence[Run], outcomes: list[Record | RunError]) -> list[Record]:
+    failures = [(run, e) for run, e in zip(runs, outcomes, strict=True) if isinstance(e, RunError)]
+    if failures:
+        summary = f"{len(failures)} of {len(runs)} runs failed and were not stored."
+        error = RunError("\n".join([summary, *(f"{cause}\n  in {run}" for run, cause in failures)]))
+        error.__notes__ = getattr(failures[0][1], "__notes__", [])
+        raise error
+    return [outcome for outcome in outcomes if isinstance(outcome, Record)]

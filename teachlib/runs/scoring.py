@@ -1,7 +1,6 @@
 """Runs that train nothing: a principal's scores in MERMAIDE's game, and the bound on them."""
 
-import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,13 +8,14 @@ from teachlib.agents import Agent
 from teachlib.arrays import Array, Floats
 from teachlib.games.incentive import IncentiveGame, Principal
 from teachlib.games.incentive_bound import upper_bound
+from teachlib.games.moves import own_copy
 from teachlib.limits import require
 from teachlib.principals.recurrent import RecurrentPrincipal
-from teachlib.principals.rules import play_rule
+from teachlib.principals.rules import RULES, play_rule
 from teachlib.runs.mermaide import TEST_AGENTS
 from teachlib.runs.run import Record, Result, Run
 
-_BATCH, _KEPT = 250, 20
+_BATCH, _BOUND_BATCH, _KEPT = 250, 1_000, 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Exam:
         `levels` are the first few episodes.
         """
         population = self.game.population(self.n_agents, self.seed)
-        principal = copy.deepcopy(principal)  # Play leaves traces, which would change its key.
+        principal = own_copy(principal)  # Play leaves traces, which the next exam should not meet.
         rows = []
         for agent in self.tests.values():
             hits, cost, paid = [], [], np.zeros(self.game.horizon)
@@ -55,6 +55,15 @@ class Exam:
         columns = map(np.stack, zip(*rows, strict=True))
         return dict(zip(("hits", "cost", "paid", "arms", "levels"), columns, strict=True))
 
+    def shortened(self, n_agents: int) -> "Exam":
+        """The same exam for its first few agents."""
+        return replace(self, n_agents=min(n_agents, self.n_agents))
+
+    def first_episodes(self, principal: Principal | str, n_agents: int = 10) -> dict[str, Array]:
+        """What `sit` gives for the first few agents alone."""
+        arrays = self.shortened(n_agents).sit(principal)
+        return {name: arrays[name] for name in ("hits", "cost")}
+
     @property
     def steps(self) -> int:
         return len(self.tests) * self.n_agents * self.game.horizon
@@ -65,17 +74,31 @@ def exam_scores(record: Record) -> Floats:
     return (record["hits"] - record["cost"]).astype(float)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ScoreRun(Run):
-    """One principal sits one exam. Its weights, or a reader's code, are part of the key."""
+    """One principal sits one exam. With a reader's code in either, it is played each time."""
 
     principal: Principal | str = field(repr=False)
     exam: Exam = field(default_factory=Exam)
 
     kind = "score"
+    is_quick = True
+
+    def __post_init__(self) -> None:
+        if isinstance(self.principal, str) and self.principal not in RULES:
+            raise ValueError(f"A rule must be one of {', '.join(RULES)}, not {self.principal!r}.")
+        if isinstance(self.principal, RecurrentPrincipal):
+            self.principal.check(self.exam.game)
+
+    def __repr__(self) -> str:
+        name = self.principal if isinstance(self.principal, str) else type(self.principal).__name__
+        return f"ScoreRun({name}, {self.exam})"
 
     def compute(self, device: str = "cpu") -> Result:
         return Result(self.exam.sit(self.principal))
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        return self.exam.first_episodes(self.principal)
 
     def estimate_seconds(self) -> float:
         return self.exam.steps * (1e-5 if isinstance(self.principal, RecurrentPrincipal) else 2e-6)
@@ -91,6 +114,7 @@ class BoundRun(Run):
     exam: Exam = field(default_factory=Exam)
 
     kind = "bound"
+    is_quick = True
 
     def compute(self, device: str = "cpu") -> Result:
         game, population = (
@@ -98,10 +122,16 @@ class BoundRun(Run):
             self.exam.game.population(self.exam.n_agents, self.exam.seed),
         )
         bounds = [
-            np.concatenate([upper_bound(game, agent, part) for part in population.batches(1_000)])
+            np.concatenate(
+                [upper_bound(game, agent, part) for part in population.batches(_BOUND_BATCH)]
+            )
             for agent in self.exam.tests.values()
         ]
         return Result({"bound": np.array(bounds, np.float32)})
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        """A whole batch, since the bound's grid is laid out for the agents that share one."""
+        return BoundRun(self.exam.shortened(_BOUND_BATCH)).compute().arrays
 
     def estimate_seconds(self) -> float:
         return self.exam.steps * 2e-6

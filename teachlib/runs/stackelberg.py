@@ -1,6 +1,6 @@
 """One principal for the Stackelberg game: pretrained, given its best step size, and tested."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from teachlib.dice import Dice
 from teachlib.games.stackelberg import StackelbergGame
 from teachlib.principals.feedforward import logits, new_network
 from teachlib.principals.gru import Weights
-from teachlib.runs.run import Record, Result, Run
+from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
 from teachlib.training.stackelberg import Pretraining, held_out, k_shot_chances
 
 METHODS = ("MAML", "Pretrained", "From scratch")
@@ -82,6 +82,14 @@ class StackelbergRun(Run):
         """The `chances` of the first `n_agents` test agents, from stored weights."""
         weights = {name: torch.tensor(weight) for name, weight in stored.items()}
         return k_shot_chances(held_out(self.game, n_agents), weights, rate, self.shots)
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        """The first updates are replayed here too, since only the record knows their step size."""
+        rate, updates = float(record["inner_rate"]), min(FIRST_UPDATES, self.pretraining.updates)
+        brief = replace(self, pretraining=replace(self.pretraining, updates=updates))
+        chances = self.test(record.weights(), rate, min(50, self.n_agents))
+        _, curve = brief.pretrain(rate)
+        return {"chances": chances} | ({"curve": curve} if len(curve) else {})
 
     def payoffs(self, record: Record) -> Floats:
         """The principal's expected payoff, `(shots, agents)`."""

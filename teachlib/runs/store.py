@@ -1,4 +1,4 @@
-"""A folder of finished runs: `<kind>/<key>.npz`, with `<key>.weights.npz` beside it."""
+"""A folder of finished runs: `<kind>/<key>-<code>.npz`, with the weights in a file beside it."""
 
 import json
 import os
@@ -6,24 +6,29 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from teachlib.arrays import Array
+from teachlib.runs.equal_sources import FORMAT_1, EqualSources
+from teachlib.runs.identity import covers, digest
+from teachlib.runs.origin import Origin, Origins, format_1_key
 from teachlib.runs.run import (
     Record,
     Result,
     Run,
     RunError,
     Source,
+    arrays_digest,
     damaged,
     read_arrays,
     weights_path,
 )
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Store:
@@ -34,55 +39,129 @@ class Store:
         self.source = source
 
     def path(self, run: Run) -> Path:
-        return self.folder / run.kind / f"{run.key}.npz"
+        """Where the run's record is, or would go."""
+        origin = Origins().of(run)
+        record = self.load(run, origin)
+        return record.path if record else self._path(origin)
 
-    def load(self, run: Run) -> Record | None:
-        """The run's record, or `None` if it has none here."""
-        path = self.path(run)
-        if not path.exists():
+    def load(self, run: Run, origin: Origin | None = None) -> Record | None:
+        """The record of the run's settings and of today's code, or `None` if there is none here."""
+        origin = origin or Origins().of(run)
+        if origin.doubt:
             return None
+        return next((r for r in self.versions(run, origin) if not changes(r, origin)), None)
+
+    def versions(self, run: Run, origin: Origin) -> Iterator[Record]:
+        """Every record of the run's settings, whatever code made it."""
+        exact = self._path(origin)
+        others = [*exact.parent.glob(f"{origin.key}-????????.npz")]
+        for path in dict.fromkeys([exact, *others, exact.with_stem(origin.format_1_key)]):
+            if path.exists():
+                record = self.open(path)
+                if covers(origin.settings, record.about["settings"]):
+                    yield replace(record, run=run)
+
+    def paths(self) -> list[Path]:
+        """The files of all records here, also of those that no longer answer any run."""
+        return sorted(set(self.folder.glob("*/*.npz")) - set(self.folder.glob("*/*.weights.npz")))
+
+    def open(self, path: str | Path) -> Record:
+        """The record in a file, whole, whatever settings and code it came from."""
+        path = self.folder / path
         arrays = read_arrays(path)
         try:
             about = json.loads(arrays.pop("about").item())
-            newer = about["format"] > FORMAT
+            if about["format"] > FORMAT:
+                raise RunError(
+                    f"{path} has format {about['format']}, and this teachlib reads up to {FORMAT}. "
+                    "Upgrade teachlib, or choose another results_dir."
+                )
+            name = about["name"] if about["format"] > 1 else format_1_key(about["settings"])
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(path, "it does not say what it holds") from error
-        if newer:
-            raise RunError(
-                f"{path} has format {about['format']}, and this teachlib reads up to {FORMAT}. "
-                "Upgrade teachlib, or choose another results_dir."
-            )
-        if about.get("settings") != run.settings:
-            raise damaged(path, "it belongs to other settings")
-        return Record(run, arrays, about, path, self.source)
+        if name != path.stem:
+            raise damaged(path, "it belongs to other settings or code")
+        return Record(None, arrays, about, path, self.source)
 
-    def check_writable(self) -> None:
+    def check_writable(self, *kinds: str) -> None:
         """Fail now rather than after an hour of training."""
-        with self._explaining_failure():
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryFile(dir=self.folder) as probe:
-                probe.write(b"probe")
+        for folder in [self.folder / kind for kind in kinds] or [self.folder]:
+            with _explaining_failure(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+                with tempfile.TemporaryFile(dir=folder) as probe:
+                    probe.write(b"probe")
 
-    def save(self, run: Run, result: Result, about: dict[str, Any]) -> Record:
-        path = self.path(run)
-        about = {"format": FORMAT, "settings": run.settings, **about}
+    def save(
+        self, run: Run, result: Result, about: dict[str, Any], origin: Origin | None = None
+    ) -> Record:
+        """Store a result under the `origin` that its run had before it was computed."""
+        origin = origin or Origins().of(run)
+        weights = arrays_digest(result.weights) if result.weights else None
+        if origin.doubt:  # It answers no run, and must not overwrite another such.
+            unknown = {"unknown code": digest([arrays_digest(result.arrays), weights])}
+            origin = replace(origin, own=origin.own | unknown)
+        about = {
+            "format": FORMAT,
+            "name": origin.name,
+            "settings": origin.settings,
+            "library": origin.library,
+            "own": origin.own,
+            "weights": weights,
+            **about,
+        }
+        record = Record(run, result.arrays, about, self._path(origin), "trained")
+        if not (origin.doubt and run.is_quick):
+            self.write(record, result.weights)
+        return record
+
+    def write(self, record: Record, weights: dict[str, Array]) -> None:
+        """Write a record here, under the name that it has in its own store."""
+        path = self.folder.joinpath(*record.path.parts[-2:])
         # The record goes last: once it is there, its weights are too.
-        files = {weights_path(path): result.weights} if result.weights else {}
-        files[path] = {**result.arrays, "about": np.array(json.dumps(about).encode())}
-        with self._explaining_failure():
+        files = {weights_path(path): weights} if weights else {}
+        files[path] = {**record.arrays, "about": np.array(json.dumps(record.about).encode())}
+        with _explaining_failure(path.parent):
             path.parent.mkdir(parents=True, exist_ok=True)
             _write_together(files)
-        return Record(run, result.arrays, about, path, "trained")
 
-    @contextmanager
-    def _explaining_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise RunError(
-                f"Cannot write to {self.folder}: {error.strerror}. The runs already stored there "
-                "are safe. Make room or allow writing, or choose another results_dir."
-            ) from error
+    def _path(self, origin: Origin) -> Path:
+        return self.folder / origin.kind / f"{origin.name}.npz"
+
+
+class AnyCode(Store):
+    """A store whose records answer their settings even if teachlib's code has changed since."""
+
+    def load(self, run: Run, origin: Origin | None = None) -> Record | None:
+        origin = origin or Origins().of(run)
+        records = [r for r in self.versions(run, origin) if r.about.get("own", {}) == origin.own]
+        return min(records, key=lambda record: len(changes(record, origin)), default=None)
+
+
+def library_of(record: Record) -> dict[str, str]:
+    """The digests of teachlib's files as they were when the record was made."""
+    if record.about["format"] == 1:
+        return EqualSources.read().sources[FORMAT_1]
+    return dict(record.about["library"])
+
+
+def changes(record: Record, origin: Origin) -> list[str]:
+    """What has changed in the code since the record was made. Nothing, if it still holds."""
+    own, library = record.about.get("own", {}), library_of(record)
+    changed = sorted({name for name, _ in own.items() ^ origin.own.items()})
+    if library != origin.library:
+        changed += EqualSources.read().changes(origin.kind, library, origin.library)
+    return changed
+
+
+@contextmanager
+def _explaining_failure(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RunError(
+            f"Cannot write to {folder}: {error.strerror}. The runs already stored there are safe. "
+            "Make room or allow writing, or choose another results_dir."
+        ) from error
 
 
 def _write_together(files: dict[Path, dict[str, Array]]) -> None:

@@ -1,16 +1,19 @@
 """The Tracker's runs: the one on the leaderboard, its ablations, and its tests on strangers."""
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
 from teachlib.agents import EXP3, Mixture, Thompson
+from teachlib.arrays import Array
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
 from teachlib.limits import require
 from teachlib.principals.tracker import Tracker
 from teachlib.runs.mermaide import SEEDS
-from teachlib.runs.run import Record, Result, Run
+from teachlib.runs.rehearsal import fixed_episodes
+from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
 from teachlib.runs.scoring import Exam, exam_scores
 from teachlib.training.ppo import PPO
 from teachlib.training.recurrent import Recipe
@@ -74,6 +77,16 @@ class TrackerRun(Run):
         weights = networks.policy.weights.detach().half().cpu().numpy()
         arrays = self.exam.sit(Tracker(weights, self.hidden, self.believes))
         return Result({"curve": curve, **arrays}, {"policy": weights})
+
+    def first_updates(self) -> dict[str, Array]:
+        return {"curve": np.concatenate(list(islice(self.ppo.train(*self.start()), FIRST_UPDATES)))}
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        return self.exam.first_episodes(tracker_of(record))
+
+    def rehearse(self) -> dict[str, Array]:
+        arms = [fixed_episodes(self.exam.game, agent) for agent in self.exam.tests.values()]
+        return self.first_updates() | {"arms": np.array(arms)}
 
     def estimate_seconds(self) -> float:
         return 2e-5 * self.episodes * self.exam.game.horizon + 5e-6 * self.exam.steps

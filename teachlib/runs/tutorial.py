@@ -1,13 +1,12 @@
-"""The tutorial's runs. Its agent and principal exist only in the notebook, as a reader's would."""
+"""The tutorial's run. Its agent exists only in the notebook, as a reader's would."""
 
-import ast
 import json
+import linecache
 from typing import Any
 
 from teachlib.paths import BOOK_ROOT
 from teachlib.runs.mermaide import SEEDS, MermaideRun
 from teachlib.runs.run import Run
-from teachlib.runs.scoring import ScoreRun
 
 
 def tutorial_runs() -> list[Run]:
@@ -15,9 +14,8 @@ def tutorial_runs() -> list[Run]:
     defined: dict[str, Any] = {"__name__": "__main__"}
     for cell in notebook["cells"]:
         if "definition" in cell["metadata"].get("tags", ()):
-            # A statement at a time, as IPython compiles them, so that the keys are the notebook's.
-            for statement in ast.parse("".join(cell["source"])).body:
-                exec(compile(ast.Module([statement], []), "<tutorial>", "exec"), defined)
+            name = f"<tutorial {cell['id']}>"
+            linecache.cache[name] = 0, None, cell["source"], name  # As IPython keeps a cell.
+            exec(compile("".join(cell["source"]), name, "exec"), defined)
     agent = defined["Forgetful"]()
-    training = MermaideRun("MERMAIDE", agent, SEEDS[0], tests={"mine": agent})
-    return [training, ScoreRun(defined["TwoStrikes"]())]
+    return [MermaideRun("MERMAIDE", agent, SEEDS[0], tests={"mine": agent})]

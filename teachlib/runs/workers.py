@@ -1,73 +1,89 @@
-"""Computes runs on this machine's cores, or on a Dask cluster. Workers never touch the store."""
+"""Computes runs on this machine's cores, in fresh processes. Workers never touch the store."""
 
-import platform
-import time
+import os
+import pickle
+import queue
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from importlib.metadata import version
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 
-import joblib
-import numpy as np
-import torch
+from teachlib.runs.job import Finished, Job
+from teachlib.runs.run import RunError
 
-from teachlib.runs.run import Result, Run, RunError
-
-_CONNECT_SECONDS = 5
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-@dataclass(frozen=True)
-class Finished:
-    """The outcome of the run at `index`: its result, or the error that stopped it."""
+class Worker:
+    """A process that computes one run at a time. If a run kills it, the next gets a new one.
 
-    index: int
-    outcome: Result | Exception
-    about: dict[str, Any]
+    A shared pool would not do: one death breaks it for all, and warm workers hold old modules.
+    """
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def compute(self, index: int, packed: bytes) -> Finished:
+        process = self._process = self._process or subprocess.Popen(
+            [sys.executable, "-P", "-c", "from teachlib.runs.job import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": _search_path()},
+            start_new_session=True,  # Ctrl-C is the caller's to handle.
+        )
+        assert process.stdin
+        assert process.stdout
+        try:
+            pickle.dump(packed, process.stdin)
+            process.stdin.flush()
+            finished: Finished = pickle.load(process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            self.close()
+            cause = f"Its process died (status {process.returncode}), perhaps for lack of memory."
+            return Finished(index, RunError(cause), {})
+        return finished
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.kill()
 
 
-def work(index: int, run: Run, device: str) -> Finished:
-    """Compute one run. An error is handed back, so that it does not stop the other runs."""
-    threads, started = torch.get_num_threads(), time.process_time()
-    torch.set_num_threads(1)  # Sums split over threads round differently, and training diverges.
-    outcome: Result | Exception
+def _search_path() -> str:
+    return os.pathsep.join(str(entry) or "." for entry in sys.path)
+
+
+def on_this_machine(jobs: Sequence[Job], n_jobs: int) -> Iterator[Finished]:
+    """Yield each run as soon as it is finished.
+
+    A lone run stays in this process if that holds its code, and so does one that cannot travel.
+    """
+    as_imported = all(f.is_as_imported for job in jobs for f in job.origin.files if f.in_library)
+    packs = [None if len(jobs) == 1 and as_imported else job.packed() for job in jobs]
+    workers = [Worker() for _ in range(n_jobs)]
+    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def compute(index: int, packed: bytes) -> Finished:
+        worker = idle.get()
+        try:
+            return worker.compute(index, packed)
+        finally:
+            idle.put(worker)
+
+    threads = ThreadPoolExecutor(n_jobs)
     try:
-        outcome = run.compute(device)
-        for name, array in (outcome.arrays | outcome.weights).items():
-            if array.dtype.kind == "f" and not np.isfinite(array).all():
-                raise FloatingPointError(f"its {name} holds NaN or infinity")
-    except Exception as error:
-        outcome = error
+        pairs = list(zip(jobs, packs, strict=True))
+        futures = [threads.submit(compute, job.index, packed) for job, packed in pairs if packed]
+        yield from (future.result() for future in as_completed(futures))
     finally:
-        torch.set_num_threads(threads)
-    versions = {name: version(name) for name in ("teachlib", "numpy", "torch")}
-    about = {
-        "cpu_seconds": round(time.process_time() - started, 1),
-        "device": device,
-        "versions": {"python": platform.python_version(), **versions},
-    }
-    return Finished(index, outcome, about)
-
-
-def on_this_machine(runs: Sequence[Run], device: str, n_jobs: int) -> Iterator[Finished]:
-    """Yield each run as soon as it is finished."""
-    parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-    yield from parallel(joblib.delayed(work)(index, run, device) for index, run in enumerate(runs))
-
-
-def on_cluster(runs: Sequence[Run], device: str, scheduler: str) -> Iterator[Finished]:
-    """Yield each run as soon as it is finished. Dask reruns those whose worker died."""
-    try:
-        from distributed import Client, as_completed
-    except ImportError as error:
-        raise RunError('scheduler needs Dask: run pip install ".[dask]" in the book.') from error
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise RunError(
-            f"No Dask scheduler answers at {scheduler!r}. Start one with `dask scheduler` and give "
-            "its address, such as tcp://HOST:8786, or leave scheduler empty to train here."
-        ) from error
-    with client:
-        futures = [client.submit(work, i, run, device, pure=False) for i, run in enumerate(runs)]
-        for future in as_completed(futures, loop=client.loop):
-            yield future.result()
+        threads.shutdown(wait=False, cancel_futures=True)
+        for worker in workers:
+            worker.close()
+    stale = RunError("teachlib's files have changed since they were imported. Restart Python.")
+    for job, packed in pairs:
+        if not packed:
+            yield job.do() if as_imported or job.origin.doubt else Finished(job.index, stale, {})

@@ -1,18 +1,17 @@
 """MERMAIDE's methods in MERMAIDE's game: the episodes they train on, and the K-shot test."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
-import torch
 
 from teachlib.agents import Agent
 from teachlib.arrays import Floats
-from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, Population
-from teachlib.principals.gru import Weights, new_gru
-from teachlib.principals.recurrent import HISTORY, Method, RecurrentPrincipal, input_widths
-from teachlib.training.maml import Baseline, adapt, per_task
+from teachlib.principals.gru import Weights
+from teachlib.principals.recurrent import Method, RecurrentPrincipal, input_widths
+from teachlib.training.maml import shot_by_shot
 from teachlib.training.recurrent import Learner, Recipe
 from teachlib.training.reinforce import Rollout
 
@@ -22,16 +21,8 @@ _ADAPTED_AT_ONCE = 25  # Each agent has its own weights, and more would not fit 
 def new_learner(
     game: IncentiveGame, method: Method, recipe: Recipe, seed: int, device: str = "cpu"
 ) -> Learner:
-    def network(name: str, inputs: tuple[str, ...], n_outputs: int) -> Weights:
-        shape = sum(input_widths(game, inputs)), n_outputs, recipe.size, recipe.layers
-        weights = new_gru(*shape, Dice.seeded(seed, 1, name), recipe.input_scale)
-        return {name: weight.to(device) for name, weight in weights.items()}
-
-    return Learner(
-        network("policy", method.inputs, len(game.levels)),
-        network("world model", HISTORY, game.n_arms) if method.has_world_model else {},
-        Baseline(torch.zeros(game.horizon, device=device), torch.ones((), device=device)),
-    )
+    shape = sum(input_widths(game, method.inputs)), len(game.levels)
+    return Learner.new(game, shape, method.has_world_model, recipe, seed, device)
 
 
 @dataclass
@@ -54,15 +45,8 @@ class Practice:
         own_dice = agents.dice.spawn(episodes)
         principal = RecurrentPrincipal(self.method, policy, self.world_model, True, own_dice)
         played = self.game.play(self.agent, principal, agents.repeat(episodes))
-        like, shape = policy["head.bias"], (len(agents), episodes, self.game.horizon)
-        choices = np.searchsorted(self.game.levels, played.levels)
-        return Rollout(
-            principal.acting,
-            torch.tensor(choices.reshape(shape), device=like.device),
-            torch.tensor(played.rewards.reshape(shape)).to(like),
-            principal.guessing,
-            torch.tensor(played.arms.reshape(shape), dtype=torch.long, device=like.device),
-        )
+        moves = np.searchsorted(self.game.levels, played.levels), played.rewards, played.arms
+        return Rollout.of(principal.acting, principal.guessing, len(agents), *moves)
 
 
 def k_shot_scores(
@@ -78,13 +62,27 @@ def k_shot_scores(
 
     The scored episode has the population's own luck, as it has under every other principal.
     """
-    scores = []
+    return scores_by_shots(game, agent, population, method, learner, [shots], inner_rate)[0]
+
+
+def scores_by_shots(
+    game: IncentiveGame,
+    agent: Agent,
+    population: Population,
+    method: Method,
+    learner: Learner,
+    shots: Sequence[int],
+    inner_rate: float,
+    plain: bool = False,
+) -> Floats:
+    """`k_shot_scores` for several numbers of shots along one adaptation: `(shots, agents)`."""
+    scores: dict[int, list[Floats]] = {k: [] for k in shots}
+    baseline = None if plain else learner.baseline
     for agents in population.batches(_ADAPTED_AT_ONCE):
         practice = Practice(game, agent, agents, method, learner.world_model)
-        policy = per_task(learner.policy, len(agents))
-        for _ in range(shots):
-            policy = {name: weight.detach().requires_grad_() for name, weight in policy.items()}
-            policy = adapt(practice(policy, 1), learner.baseline, inner_rate)
-        principal = RecurrentPrincipal(method, policy, learner.world_model)
-        scores.append(game.play(agent, principal, agents).score)
-    return np.concatenate(scores)
+        adapted = shot_by_shot(learner.policy, practice, len(agents), baseline, inner_rate)
+        for k, policy in zip(range(max(shots) + 1), adapted, strict=False):
+            if k in scores:
+                principal = RecurrentPrincipal(method, policy, learner.world_model)
+                scores[k].append(game.play(agent, principal, agents).score)
+    return np.array([np.concatenate(scores[k]) for k in shots])

@@ -5,17 +5,18 @@ included, since without Y there is no way to find the target.
 """
 
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
-import torch
 
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.mdp import one_hot
 from teachlib.games.teaching import ADJUSTMENTS, Environments, TeachingGame, TeachingState
-from teachlib.principals.gru import Unroll, Weights, new_gru
-from teachlib.training.maml import Baseline, adapt, per_task
+from teachlib.principals.gru import Unroll, Weights
+from teachlib.principals.recurrent import sample
+from teachlib.principals.world_model import WorldModel
+from teachlib.training.maml import shot_by_shot
 from teachlib.training.recurrent import Learner, Recipe
 from teachlib.training.reinforce import Rollout
 
@@ -23,17 +24,8 @@ _ADAPTED_AT_ONCE = 10
 
 
 def new_learner(game: TeachingGame, recipe: Recipe, seed: int, device: str = "cpu") -> Learner:
-    def network(name: str, n_inputs: int, n_outputs: int) -> Weights:
-        shape = n_inputs, n_outputs, recipe.size, recipe.layers
-        weights = new_gru(*shape, Dice.seeded(seed, 1, name), recipe.input_scale)
-        return {name: weight.to(device) for name, weight in weights.items()}
-
-    n_seen = game.n_arms + len(ADJUSTMENTS) + 2
-    return Learner(
-        network("policy", n_seen + game.n_arms, len(ADJUSTMENTS)),
-        network("world model", n_seen, game.n_arms),
-        Baseline(torch.zeros(game.horizon, device=device), torch.ones((), device=device)),
-    )
+    n_inputs = WorldModel(game).n_inputs + game.n_arms
+    return Learner.new(game, (n_inputs, len(ADJUSTMENTS)), True, recipe, seed, device)
 
 
 def teach(
@@ -47,9 +39,8 @@ def teach(
 ) -> Rollout:
     """One life for each row of `episodes`. The world model guesses the pull after this one."""
     state, choice = TeachingState(game, episodes), np.full(len(episodes), -1)
-    acting, guessing = (
-        Unroll(w, len(episodes), taped * game.horizon) for w in (policy, world_model)
-    )
+    acting = Unroll(policy, len(episodes), taped * game.horizon)
+    guessing = WorldModel(game, world_model).follow(len(episodes), taped)
     played = []
     for _ in range(game.horizon):
         view = state.view()
@@ -58,17 +49,11 @@ def teach(
             [one_hot(view.arm, game.n_arms), one_hot(choice, len(ADJUSTMENTS)), *rewards]
         )
         guess = one_hot(guessing.step(seen).argmax(axis=1), game.n_arms)
-        gumbel = -np.log(-np.log(own_dice.uniform(len(ADJUSTMENTS))))
-        choice = (acting.step(np.hstack([seen, guess])) + gumbel).argmax(axis=1)
+        choice = sample(acting.step(np.hstack([seen, guess])), own_dice)
         outcome = state.step(np.take(ADJUSTMENTS, choice))
         played.append((choice, outcome.astype(np.float32), state.arm))
-    choices, outcomes, next_arms = (
-        torch.tensor(np.stack(column, axis=1))
-        .unflatten(0, (n_tasks, -1))
-        .to(policy["head.bias"].device)
-        for column in zip(*played, strict=True)
-    )
-    return Rollout(acting, choices, outcomes, guessing, next_arms)
+    columns = (np.stack(column, axis=1) for column in zip(*played, strict=True))
+    return Rollout.of(acting, guessing, n_tasks, *columns)
 
 
 @dataclass
@@ -96,13 +81,11 @@ def one_shot_outcomes(
     outcomes = []
     for start in range(0, len(environments), _ADAPTED_AT_ONCE):
         some = environments[start : start + _ADAPTED_AT_ONCE]
-        policy = per_task(learner.policy, len(some))
-        policy = {name: weight.detach().requires_grad_() for name, weight in policy.items()}
-        shot = TeachingPractice(game, some, learner.world_model)(policy, 1)
-        agents, networks = (
-            some.test_agents(n_agents),
-            (adapt(shot, learner.baseline, rate), learner.world_model),
+        practice = TeachingPractice(game, some, learner.world_model)
+        _, policy = islice(
+            shot_by_shot(learner.policy, practice, len(some), learner.baseline, rate), 2
         )
+        agents, networks = some.test_agents(n_agents), (policy, learner.world_model)
         lives = teach(
             game, some.visited_by(agents), *networks, agents.fork("principal"), len(some), False
         )

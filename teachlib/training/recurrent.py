@@ -1,16 +1,20 @@
 """The training loop that all six of MERMAIDE's methods share. It knows nothing of the game."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from teachlib.arrays import Array
+from teachlib.dice import Dice
+from teachlib.games.incentive import IncentiveGame
+from teachlib.games.teaching import TeachingGame
 from teachlib.limits import require
-from teachlib.principals.gru import Weights
-from teachlib.training.maml import Baseline, maml_loss, per_task
-from teachlib.training.reinforce import Play, reinforce_loss, world_model_loss
+from teachlib.principals.gru import Weights, new_gru
+from teachlib.principals.world_model import WorldModel
+from teachlib.training.maml import Baseline, maml_loss, per_task, sampling_loss
+from teachlib.training.reinforce import Play, Rollout, reinforce_loss, world_model_loss
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,9 @@ class Recipe:
         second_order: Whether MAML differentiates through the inner step.
         size, layers: The shape of each GRU (stated).
         input_scale: The bound of the first layer's initial input weights.
+        sampling_term: Whether MAML's gradient includes how the weights change the shot's play.
+        baseline: "stabilised" compares an episode with others that had its luck, and a shot with
+            training's running mean. "plain" standardises each episode's returns by themselves.
     """
 
     updates: int = 120
@@ -37,6 +44,8 @@ class Recipe:
     size: int = 128
     layers: int = 2
     input_scale: float = 2.0
+    sampling_term: bool = False
+    baseline: str = "stabilised"
 
     def __post_init__(self) -> None:
         require("updates", self.updates, 1, whole=True)
@@ -45,6 +54,12 @@ class Recipe:
         require("layers", self.layers, 1, 8, whole=True)
         for name in ("rate", "inner_rate", "entropy_bonus", "input_scale"):
             require(name, getattr(self, name), 0)
+        if self.baseline not in ("stabilised", "plain"):
+            raise ValueError(f"baseline must be 'stabilised' or 'plain', not {self.baseline!r}")
+
+    def plain(self) -> "Recipe":
+        """As a textbook would have it: no group baseline, no bonus, PyTorch's initial weights."""
+        return replace(self, baseline="plain", entropy_bonus=0, input_scale=self.size**-0.5)
 
 
 @dataclass
@@ -54,6 +69,28 @@ class Learner:
     policy: Weights
     world_model: Weights
     baseline: Baseline
+
+    @classmethod
+    def new(
+        cls,
+        game: IncentiveGame | TeachingGame,
+        policy_shape: tuple[int, int],
+        has_world_model: bool,
+        recipe: Recipe,
+        seed: int,
+        device: str = "cpu",
+    ) -> "Learner":
+        """Untrained. The policy's shape is its numbers of inputs and of choices."""
+        size, layers, scale = recipe.size, recipe.layers, recipe.input_scale
+        policy = new_gru(*policy_shape, size, layers, Dice.seeded(seed, 1, "policy"), scale)
+        model = WorldModel(game, seed=seed, size=size, layers=layers, input_scale=scale)
+        return cls(
+            {name: weight.to(device) for name, weight in policy.items()},
+            {name: w.to(device) for name, w in model.weights.items() if has_world_model},
+            Baseline(
+                torch.zeros(game.horizon).float().to(device), torch.ones(()).float().to(device)
+            ),
+        )
 
     def to_arrays(self) -> dict[str, Array]:
         """As stored: the networks in half precision."""
@@ -81,10 +118,11 @@ class Trainer:
         self.recipe, self.meta_learns, self.updates_done = recipe, meta_learns, 0
         networks = [*learner.policy.values(), *learner.world_model.values()]
         self.optimiser = torch.optim.Adam([w.requires_grad_() for w in networks], recipe.rate)
+        self._usual_scores: Tensor | None = None
 
     def update(self) -> float:
         """Play `recipe.episodes` with each agent and take one step. Returns their mean score."""
-        learner, recipe = self.learner, self.recipe
+        learner, recipe, plain = self.learner, self.recipe, self.recipe.baseline == "plain"
         if self.meta_learns:
             first = self.play(per_task(learner.policy, self.n_agents), 1)
             self._track(first.returns)
@@ -92,15 +130,17 @@ class Trainer:
                 first,
                 self.play,
                 recipe.episodes - 1,
-                learner.baseline,
+                None if plain else learner.baseline,
                 recipe.inner_rate,
                 recipe.entropy_bonus,
                 recipe.second_order,
             )
+            if recipe.sampling_term:
+                loss = loss + self._sampling_loss(first, scored)
         else:
             first = scored = self.play(learner.policy, recipe.episodes)
             self._track(first.returns)
-            loss = reinforce_loss(scored, recipe.entropy_bonus)
+            loss = reinforce_loss(scored, recipe.entropy_bonus, plain)
         if learner.world_model:
             loss = loss + world_model_loss(first)  # The two networks share no weight.
         self.optimiser.zero_grad()
@@ -116,9 +156,16 @@ class Trainer:
         self.optimiser.step()
         return scored.returns[..., 0].mean().item()
 
-    def train(self) -> Array:
-        """All the recipe's updates. Returns the learning curve."""
-        return np.array([self.update() for _ in range(self.recipe.updates)], np.float32)
+    def train(self, at_most: int | None = None) -> Array:
+        """All the recipe's updates, or `at_most` so many. Returns the learning curve."""
+        return np.array([self.update() for _ in range(self.recipe.updates)[:at_most]], np.float32)
+
+    def _sampling_loss(self, shot: Rollout, fresh: Rollout) -> Tensor:
+        """Its baseline is each agent's running mean score, which this shot has no part in."""
+        scores = fresh.returns[..., 0].mean(dim=1)
+        usual = scores if self._usual_scores is None else self._usual_scores
+        self._usual_scores = usual.lerp(scores, 0.3)
+        return sampling_loss(shot, fresh, usual)
 
     def _track(self, returns: Tensor) -> None:
         self.learner.baseline.update(returns, rate=max(0.1, 1 / (1 + self.updates_done)))

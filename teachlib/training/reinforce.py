@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from teachlib.principals.gru import Unroll, Weights
+from teachlib.principals.world_model import WorldModel
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,17 @@ class Rollout:
     guessing: Unroll | None
     """The world model's pass, whose targets are `arms`."""
     arms: Tensor
+
+    @classmethod
+    def of(
+        cls, acting: Unroll, guessing: Unroll | None, n_agents: int, *played: ArrayLike
+    ) -> "Rollout":
+        """From the networks' passes, and the choices, rewards and arms `(episodes, steps)`."""
+        like = acting.weights["head.bias"]
+        choices, rewards, arms = (
+            torch.tensor(part, device=like.device).unflatten(0, (n_agents, -1)) for part in played
+        )
+        return cls(acting, choices, rewards.to(like), guessing, arms.long())
 
     @property
     def returns(self) -> Tensor:
@@ -36,6 +49,12 @@ def group_advantages(returns: Tensor) -> Tensor:
     return advantages / (advantages.std() + 1e-8)
 
 
+def plain_advantages(returns: Tensor) -> Tensor:
+    """The textbook's: each episode's returns, standardised over its own steps."""
+    deviations = returns - returns.mean(dim=2, keepdim=True)
+    return deviations / (deviations.square().mean(dim=2, keepdim=True).sqrt() + 1e-8)
+
+
 def policy_loss(rollout: Rollout, advantages: Tensor, entropy_bonus: float = 0.0) -> Tensor:
     """Each episode's `-sum_t (advantage * log pi(choice) + entropy_bonus * entropy)`."""
     log_pi = rollout.acting.logits().log_softmax(-1).unflatten(0, advantages.shape[:2])
@@ -44,9 +63,10 @@ def policy_loss(rollout: Rollout, advantages: Tensor, entropy_bonus: float = 0.0
     return -(advantages * chosen + entropy_bonus * entropy).sum(-1)
 
 
-def reinforce_loss(rollout: Rollout, entropy_bonus: float) -> Tensor:
+def reinforce_loss(rollout: Rollout, entropy_bonus: float, plain: bool = False) -> Tensor:
     """The training loss: the mean over episodes, with each agent's own episodes as its baseline."""
-    return policy_loss(rollout, group_advantages(rollout.returns), entropy_bonus).mean()
+    advantages = plain_advantages if plain else group_advantages
+    return policy_loss(rollout, advantages(rollout.returns), entropy_bonus).mean()
 
 
 def world_model_loss(rollout: Rollout) -> Tensor:
@@ -55,5 +75,4 @@ def world_model_loss(rollout: Rollout) -> Tensor:
     The other episodes share its luck, so they would cost more than they add.
     """
     assert rollout.guessing is not None
-    logits = rollout.guessing.logits(every=rollout.arms.shape[1])
-    return torch.nn.functional.cross_entropy(logits.flatten(0, 1), rollout.arms[:, 0].flatten())
+    return WorldModel.loss(rollout.guessing, rollout.arms.flatten(0, 1), rollout.arms.shape[1])

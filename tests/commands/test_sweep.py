@@ -90,6 +90,29 @@ def test_a_stopped_sweep_leaves_no_kernel_and_resumes(toy, stop):
     assert pd.read_csv("sweeps/toy/results.csv")["value"].tolist() == [-6, -4]
 
 
+def test_an_edit_to_a_module_beside_the_notebook_reruns_it_and_a_comment_does_not(toy, capsys):
+    helper = toy.with_name("helper.py")
+    toy.write_text(toy.read_text().replace("-12 / x", "__import__('helper').VALUE"))
+    for source, value, runs in [
+        ("VALUE = 1", 1, 1),
+        ("VALUE = 1  # Why.", 1, 1),
+        ("VALUE = 22", 22, 2),
+    ]:
+        helper.write_text(source)
+        sweep(toy, [], Path("out"), n_jobs=1)
+        assert (pd.read_csv("out/results.csv")["value"].item(), len(started())) == (value, runs)
+    assert f"Changed since the last sweep: {helper}." in capsys.readouterr().out
+
+
+def test_a_point_that_kills_its_kernel_or_spoils_its_table_fails_alone(toy):
+    spoil = "import os\\nif x == 2: os._exit(1)\\n"
+    notebook = toy.read_text().replace("import pathlib, time\\n", f"import pathlib, time\\n{spoil}")
+    toy.write_text(notebook.replace("write_text(f", "write_text('' if x == 3 else f"))
+    with pytest.raises(BookError, match=r"(?s)2 of 3 runs failed.*x=2.*died.*x=3.*Cannot read"):
+        sweep(toy, [["x", "2", "3", "4"]], Path("out"), n_jobs=1)
+    assert pd.read_csv("out/results.csv")["value"].tolist() == [-3]
+
+
 def test_an_edited_notebook_does_not_get_the_old_result(toy):
     sweep(toy, [], Path("out"), n_jobs=1)
     toy.write_text(toy.read_text().replace("-12 / x", "5 / x"))

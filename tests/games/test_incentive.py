@@ -102,7 +102,9 @@ def test_only_an_oracle_is_told_the_next_arm(oracle):
     if oracle:
         np.testing.assert_array_equal([view.next_arm for view in views], played.arms.T)
     else:
-        assert all(view.next_arm is None for view in views)
+        with pytest.raises(AttributeError, match="whose class says oracle = True"):
+            views[0].next_arm != 6  # noqa: B015
+        assert getattr(views[0], "next_arm", None) is None
 
 
 def test_a_principal_that_writes_on_its_view_does_not_change_the_game():

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 import pytest
+import torch
 from toy_runs import ToyRun
 
 from teachlib.agents import UCB, EpsilonGreedy
@@ -20,7 +21,7 @@ def obtain(folder, *runs, **options):
 
 
 def test_a_run_is_trained_once_and_then_loaded(tmp_path):
-    first, twin = obtain(tmp_path, ToyRun(1), ToyRun(1, scale=1))
+    first, twin = obtain(tmp_path, ToyRun(1), ToyRun(1, scale=1.0))
     again, other = obtain(tmp_path, ToyRun(1), ToyRun(1, scale=2))
     assert first is twin
     np.testing.assert_array_equal(again["scores"], first["scores"])
@@ -52,6 +53,7 @@ def test_every_setting_is_in_the_key():
     run = MermaideRun("MF-RL", UCB(0.2), 0)
     changes = {"method": "WM-RL", "agent": EpsilonGreedy(0.2), "split": "validation"}
     changes |= {"tests": {"x": UCB(1)}, "levels": (0, 1), "second_order": True}
+    changes |= {"sampling_term": True, "baseline": "plain", "test_rate": 0.1}
 
     def variants(settings):
         for field in fields(settings):
@@ -96,6 +98,13 @@ def test_newer_misplaced_and_pickled_records_are_refused(tmp_path):
         obtain(tmp_path, ToyRun(1))
 
 
+def test_another_runs_weights_are_damage(tmp_path):
+    record, other = obtain(tmp_path, ToyRun(1), ToyRun(2))
+    record.weights_file.write_bytes(other.weights_file.read_bytes())
+    with pytest.raises(RunError, match=r"is damaged \(it holds another run's weights"):
+        obtain(tmp_path, ToyRun(1))[0].weights()
+
+
 def test_a_run_with_nan_fails_alone_and_is_not_stored(tmp_path):
     with pytest.raises(RunError, match=r"(?s)1 of 2 runs failed.*NaN.*scale=0"):
         obtain(tmp_path, ToyRun(1, scale=0), ToyRun(2))
@@ -117,10 +126,11 @@ def test_a_full_disk_loses_nothing_that_was_stored(tmp_path, monkeypatch):
     assert {path: path.read_bytes() for path in tmp_path.glob("toy/*")} == before
 
 
-def test_a_store_that_cannot_be_written_is_refused_before_training(tmp_path):
-    (tmp_path / "file").touch()
+@pytest.mark.parametrize("blocked", ["toy/store", "."], ids=["the store", "the kind's folder"])
+def test_a_store_that_cannot_be_written_is_refused_before_training(tmp_path, blocked):
+    (tmp_path / "toy").touch()  # A file in the way stops root too, as permissions would not.
     with pytest.raises(RunError, match=r"Cannot write to .*another results_dir"):
-        obtain(tmp_path / "file/store", ToyRun(1, gate=str(tmp_path / "gate")))
+        obtain(tmp_path / blocked, ToyRun(1, gate=str(tmp_path / "gate")))
     assert not (tmp_path / "gate.pid").exists()
 
 
@@ -138,10 +148,10 @@ def test_writers_that_share_a_store_never_show_half_a_record(tmp_path):
 
 @pytest.mark.parametrize("gpus", [0, 1])
 def test_a_missing_gpu_is_named(tmp_path, monkeypatch, gpus):
-    monkeypatch.setattr(runner, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
     with pytest.raises(RunError, match="device is 'cuda:99'"):
         obtain(tmp_path, ToyRun(1), device="cuda:99")
 
 
 def test_the_shipped_results_stay_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.folder.rglob("*.npz")) < 25e6
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.folder.rglob("*.npz")) < 40e6

@@ -1,11 +1,9 @@
-"""Runs across processes: several jobs, a killed sweep, and a Dask cluster on loopback."""
+"""Runs across processes: several jobs, a killed sweep, and a run that kills its worker."""
 
 import os
 import signal
-import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +14,7 @@ from toy_runs import ToyRun, wait_for
 from teachlib.agents import EpsilonGreedy, SampleMeans
 from teachlib.games.incentive import IncentiveGame
 from teachlib.principals.rules import Rule
-from teachlib.runs import RunError, Runner
+from teachlib.runs import RunError, Runner, Store
 from teachlib.runs.mermaide import MermaideRun
 from teachlib.runs.scoring import Exam, ScoreRun
 from teachlib.training.recurrent import Recipe
@@ -43,7 +41,8 @@ def assert_same(records, others):
 
 
 def test_a_seed_gives_the_same_run_whatever_n_jobs(tmp_path):
-    assert_same(*(Runner(tmp_path / str(n), n_jobs=n).obtain(real_runs()) for n in (1, 2)))
+    alone = [Runner(tmp_path / "alone").obtain([run])[0] for run in real_runs()]
+    assert_same(alone, Runner(tmp_path / "together", n_jobs=2).obtain(real_runs()))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
@@ -69,53 +68,12 @@ Runner("store", n_jobs=1).obtain({runs})"""
     assert_same(resumed, Runner(tmp_path / "whole", n_jobs=1).obtain(runs))
 
 
-def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return f"tcp://127.0.0.1:{server.getsockname()[1]}"
-
-
-@pytest.fixture
-def scheduler(tmp_path):
-    """A real scheduler and two worker processes, which work in a folder of their own."""
-    address, folder = free_address(), tmp_path / "elsewhere"
-    folder.mkdir()
-    dask, quiet = (
-        [sys.executable, "-m", "dask"],
-        ["--no-dashboard", "--dashboard-address=127.0.0.1:0"],
-    )
-    worker = [*dask, "worker", address, "--host=127.0.0.1", "--nthreads=1", "--no-nanny", *quiet]
-    commands = [[*dask, "scheduler", f"--host={address}", *quiet], worker, worker]
-    processes = [subprocess.Popen(command, cwd=folder, env=ENVIRONMENT) for command in commands]
-
-    def listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", int(address.rpartition(":")[2]))) == 0
-
-    try:
-        wait_for(listening)
-        yield address
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-
-
-def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(tmp_path, scheduler):
-    gate = tmp_path / "gate"
-    runs = [ToyRun(0, gate=str(gate)), *real_runs()]
-    with ThreadPoolExecutor(1) as pool:
-        remote = pool.submit(Runner(tmp_path / "remote", scheduler=scheduler).obtain, runs)
-        wait_for(lambda: gate.with_suffix(".pid").exists() or (remote.done() and remote.result()))
-        os.kill(int(gate.with_suffix(".pid").read_text()), signal.SIGKILL)
-        gate.touch()
-        assert_same(remote.result(timeout=180), Runner(tmp_path / "local", n_jobs=1).obtain(runs))
-    assert not list((tmp_path / "elsewhere").rglob("*.npz"))
-
-
-def test_an_unreachable_scheduler_is_named(tmp_path):
-    address = free_address()
-    with pytest.raises(RunError, match=f"No Dask scheduler answers at '{address}'"):
-        Runner(tmp_path, scheduler=address).obtain([ToyRun(0)])
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_run_that_kills_its_process_fails_alone_and_by_name(tmp_path, n_jobs):
+    runs = [ToyRun(0), ToyRun(1, dies=True), ToyRun(2), ToyRun(3)]
+    with pytest.raises(RunError, match=r"(?s)1 of 4 runs failed.*status 3.*ToyRun\(seed=1"):
+        Runner(tmp_path, n_jobs=n_jobs).obtain(runs)
+    assert [bool(Store(tmp_path).load(run)) for run in runs] == [True, False, True, True]
 
 
 def test_a_readers_principal_trains_anew_after_an_edit_and_may_keep_a_log(tmp_path):

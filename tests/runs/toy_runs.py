@@ -17,10 +17,13 @@ class ToyRun(Run):
     scale: float = 1.0
     gate: str = ""
     """If set, the run writes its process id to `<gate>.pid`, and waits until the file exists."""
+    dies: bool = False
 
     kind = "toy"
 
     def compute(self, device="cpu"):
+        if self.dies:
+            os._exit(3)
         if self.gate:
             Path(self.gate + ".new").write_text(str(os.getpid()))
             Path(self.gate + ".new").replace(self.gate + ".pid")

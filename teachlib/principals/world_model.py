@@ -1,0 +1,125 @@
+"""MERMAIDE's world model: a recurrent network that foresees an agent's next pull."""
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from torch import Tensor
+
+from teachlib.arrays import Floats, Ints
+from teachlib.dice import Dice
+from teachlib.games.incentive import Episodes, IncentiveGame
+from teachlib.games.mdp import one_hot
+from teachlib.games.teaching import ADJUSTMENTS, TeachingGame
+from teachlib.limits import require
+from teachlib.principals.gru import Unroll, Weights, new_gru
+
+_EPISODES_AT_ONCE = 32
+
+
+class WorldModel:
+    """Learns from pulls and payments alone what an agent will pull next.
+
+    >>> model = WorldModel(game)
+    >>> model.fit(game.play(agent, principal, game.population(200, split="train")))
+    >>> model.next_pull(arms=[0, 1, 2], levels=[1, 1, 0])
+
+    Args:
+        game: In RL2RL's game the model also sees both rewards, and can only `follow` episodes.
+        weights: Trained weights. Without them it starts afresh, from the other arguments.
+    """
+
+    def __init__(
+        self,
+        game: IncentiveGame | TeachingGame,
+        weights: Weights | None = None,
+        *,
+        seed: int = 0,
+        size: int = 128,
+        layers: int = 2,
+        input_scale: float = 2.0,
+    ) -> None:
+        self.game = game
+        seen = 1 + len(game.levels) if isinstance(game, IncentiveGame) else len(ADJUSTMENTS) + 2
+        self.n_inputs = game.n_arms + seen
+        dice = Dice.seeded(seed, 1, "world model")
+        self.weights = weights or new_gru(
+            self.n_inputs, game.n_arms, size, layers, dice, input_scale
+        )
+
+    def follow(self, n_episodes: int, taped: bool = False) -> Unroll:
+        """A pass through live episodes. Its `step` takes what was last seen, and gives logits."""
+        return Unroll(self.weights, n_episodes, taped * self.game.horizon)
+
+    @staticmethod
+    def loss(followed: Unroll, arms: Tensor, every: int = 1) -> Tensor:
+        """Cross-entropy of the pulls `(episodes, steps)`, on every so many episodes of a pass."""
+        logits = followed.logits(every)
+        return torch.nn.functional.cross_entropy(logits.flatten(0, 1), arms[::every].flatten())
+
+    def fit(self, episodes: Episodes, updates: int = 100, rate: float = 3e-3) -> Floats:
+        """Train by Adam, on a few of the episodes at a time. Returns the loss at each update."""
+        require("updates", updates, 1, whole=True)
+        arms, levels = self._checked(episodes.arms, episodes.levels)
+        optimiser = torch.optim.Adam([w.requires_grad_() for w in self.weights.values()], rate)
+        losses, size = [], min(_EPISODES_AT_ONCE, len(arms))
+        for update in range(updates):
+            rows = (update * size + np.arange(size)) % len(arms)
+            followed = Unroll(self.weights, size, arms.shape[1])
+            self._logits(followed, arms[rows, :-1], levels[rows, :-1])
+            loss = self.loss(
+                followed, torch.tensor(arms[rows]).to(self.weights["head.bias"].device)
+            )
+            optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0)
+            optimiser.step()
+            losses.append(loss.item())
+        return np.array(losses)
+
+    def chances(self, arms: ArrayLike, levels: ArrayLike) -> Floats:
+        """Each arm's chance before every step of a history `(..., steps)`, and after its last.
+
+        The shape is `(..., steps + 1, arms)`.
+        """
+        rows = self._checked(arms, levels)
+        logits = self._logits(Unroll(self.weights, len(rows[0])), *rows)
+        chances: Floats = softmax(logits, axis=-1)
+        return chances[0] if np.ndim(arms) == 1 else chances
+
+    def next_pull(self, arms: ArrayLike, levels: ArrayLike) -> Ints:
+        """The likeliest pull after one history of arms and levels, or after one in each row."""
+        return self.chances(arms, levels)[..., -1, :].argmax(axis=-1)
+
+    def accuracy(self, episodes: Episodes) -> Floats:
+        """For each episode, the share of its pulls that the model foresees."""
+        guesses = self.chances(episodes.arms, episodes.levels)[:, :-1].argmax(axis=-1)
+        return (guesses == episodes.arms).mean(axis=1)
+
+    def _checked(self, arms: ArrayLike, levels: ArrayLike) -> tuple[Ints, Floats]:
+        if not isinstance(self.game, IncentiveGame):
+            raise TypeError("Only a world model of an IncentiveGame reads arms and levels alone.")
+        arms, levels = np.atleast_2d(arms, levels)
+        if arms.shape != levels.shape or arms.ndim != 2:
+            raise ValueError(
+                f"arms {arms.shape} and levels {levels.shape} must be (episodes, steps)"
+            )
+        if not np.isin(arms, range(self.game.n_arms)).all():
+            raise ValueError(f"arms must be whole numbers, 0 to {self.game.n_arms - 1}")
+        if not np.isin(levels, self.game.levels).all():
+            raise ValueError(f"levels must be among the game's, {self.game.levels}")
+        return arms.astype(np.int64), levels.astype(float)
+
+    def _logits(self, followed: Unroll, arms: Ints, levels: Floats) -> Floats:
+        assert isinstance(self.game, IncentiveGame)
+        before = (0, 0), (1, 0)
+        steps = zip(
+            np.pad(arms, before, constant_values=-1).T, np.pad(levels, before).T, strict=True
+        )
+        return np.stack([followed.step(history(self.game, *step)) for step in steps], axis=1)
+
+
+def history(game: IncentiveGame, last_arm: Ints, last_level: Floats) -> Floats:
+    """The last step, one-hot. "No arm yet", which is -1, has a place of its own."""
+    level = np.searchsorted(game.levels, last_level)
+    return np.hstack([one_hot(last_arm + 1, game.n_arms + 1), one_hot(level, len(game.levels))])

@@ -1,0 +1,75 @@
+"""`teachlib keep`: replay the book's runs, and if they agree, keep them under the edited source."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+
+import joblib
+
+from teachlib.runs.catalogue import book_runs
+from teachlib.runs.equal_sources import EqualSources
+from teachlib.runs.identity import digest
+from teachlib.runs.origin import Origins
+from teachlib.runs.replay import can_rescore, rescored_share, retrained_share
+from teachlib.runs.run import Record, Run, RunError
+from teachlib.runs.runner import SHIPPED
+from teachlib.runs.store import AnyCode, changes, library_of
+from teachlib.source import digests, library_files
+
+_AGREED = 0.95
+"""The share of a replay that must be as recorded. Rounding tips a choice in the odd episode."""
+
+
+def keep(n_jobs: int = -1, runs: Sequence[Run] | None = None) -> None:
+    """Declare today's source equal to the stored runs', for each kind of run that agrees."""
+    store, origins, source = AnyCode(SHIPPED.folder, "shipped"), Origins(), digests(library_files())
+    affected: dict[str, list[Record]] = defaultdict(list)
+    edited: set[str] = set()
+    for run in book_runs(store) if runs is None else runs:
+        origin = origins.of(run)
+        if (record := store.load(run, origin)) and (changed := changes(record, origin)):
+            affected[run.kind].append(record)
+            edited.update(changed)
+    if not affected:
+        print("No stored run's code has changed.")
+        return
+    groups = [group for records in affected.values() for group in _apart_from_seeds(records)]
+    print(f"Changed: {', '.join(sorted(edited))}. Replaying {len(groups)} runs.", flush=True)
+    faults = joblib.Parallel(n_jobs)(joblib.delayed(_disagreement)(group) for group in groups)
+    refused = {
+        group[0].run.kind: fault for group, fault in zip(groups, faults, strict=True) if fault
+    }
+    ledger = EqualSources.read()
+    for kind in sorted(affected.keys() - refused.keys()):
+        ledger.declare(kind, [*map(library_of, affected[kind]), source])
+        print(f"Kept the {len(affected[kind])} runs of the kind {kind}.")
+    ledger.write()
+    if refused:
+        lines = [f"  {kind}: {fault}" for kind, fault in refused.items()]
+        advice = "Undo the edit, or train them anew with `teachlib reproduce --ship`."
+        raise RunError("\n".join(["These kinds of run now behave differently:", *lines, advice]))
+
+
+def _apart_from_seeds(records: list[Record]) -> list[list[Record]]:
+    """Groups of records whose settings differ only in the seed, those with weights first."""
+    groups = defaultdict(list)
+    for record in sorted(records, key=lambda record: not record.has_weights):
+        settings = record.about["settings"] | {"seed": None, "first": None}
+        groups[json.dumps([settings, digest(library_of(record))])].append(record)
+    return list(groups.values())
+
+
+def _disagreement(group: list[Record]) -> str:
+    """What differs in the replay, if anything.
+
+    One tipped choice spoils the updates after it, but a changed behaviour spoils every seed's.
+    """
+    record = group[0]
+    try:
+        if can_rescore(record) and (share := rescored_share(record)) < _AGREED:
+            return f"only {share:.0%} of its test results are as recorded, in {record.run}"
+        if not any(retrained_share(each) >= _AGREED for each in group[:3]):
+            return f"its first updates are not as recorded, in {record.run}"
+    except Exception as error:
+        return f"{type(error).__name__}: {error}, in {record.run}"
+    return ""

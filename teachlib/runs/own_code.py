@@ -1,0 +1,176 @@
+"""A reader's part in a run: its files and notebook cells, and how it plays a few fixed episodes."""
+
+import dis
+import inspect
+import linecache
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+from teachlib.runs.identity import Description, digest
+from teachlib.runs.isolation import isolated
+from teachlib.source import File, imported_by, source_digest
+
+
+def is_readers(module: str) -> bool:
+    """Whether the module is a notebook, a script or a local file, where code gets edited."""
+    file = File.loaded(module)
+    return module == "__main__" or module not in sys.modules or bool(file and file.is_local)
+
+
+def functions_in(namespace: type | ModuleType) -> Iterator[FunctionType]:
+    """Its functions, or its methods of any kind."""
+    for member in list(vars(namespace).values()):
+        if isinstance(member, property | staticmethod | classmethod):
+            member = member.fget if isinstance(member, property) else member.__func__
+        if isinstance(member, FunctionType):
+            yield member
+
+
+@dataclass
+class OwnCode:
+    """Gathers the code behind a reader's objects."""
+
+    files: set[File] = field(default_factory=set)
+    digests: dict[str, str] = field(default_factory=dict)
+    """What no file tells: notebook cells, the values that the code reads, and its play."""
+    in_notebook: bool = False
+    _seen: set[CodeType] = field(default_factory=set)
+    _values: dict[str, tuple[Callable[[], Any], str]] = field(default_factory=dict)
+
+    def add(self, thing: Any) -> None:
+        """Take in a module, a function, a class, or an object's class."""
+        if isinstance(thing, ModuleType):
+            self._add_file(thing.__name__)
+        elif isinstance(thing, FunctionType):
+            function = inspect.unwrap(thing)
+            self._add_code(function.__code__, function.__globals__)
+            if is_readers(function.__globals__.get("__name__", "__main__")):
+                self._add_defaults(function)
+        else:
+            for kind in (thing if isinstance(thing, type) else type(thing)).__mro__:
+                self._add_file(kind.__module__)
+                if is_readers(kind.__module__):
+                    self._add_class(kind)
+
+    def watch(self, play: Callable[[], Any]) -> bool:
+        """Let it `play`, and take in whatever code that runs. Returns whether it played at all."""
+
+        def on_event(frame: FrameType, event: str, _: Any) -> None:
+            if event == "call" and frame.f_code not in self._seen:
+                self._add_code(frame.f_code, frame.f_globals)
+
+        profiler = sys.getprofile()
+        with isolated():
+            sys.setprofile(on_event)
+            try:
+                played = play()
+            finally:
+                sys.setprofile(profiler)
+        if played:
+            self.digests["how it plays"] = digest(Description().of(played))
+        return bool(played)
+
+    def values(self) -> dict[str, str]:
+        """The values that the code reads. One that play changed, such as a log, is no setting."""
+        return {name: was for name, (read, was) in self._values.items() if _plain(read()) == was}
+
+    def _add_file(self, module: str) -> None:
+        if (file := File.loaded(module)) and (file.is_local or file.in_library):
+            self.files.add(file)
+
+    def _add_class(self, kind: type) -> None:
+        self.in_notebook |= File.loaded(kind.__module__) is None
+        for function in functions_in(kind):
+            self.add(function)
+        for name in list(vars(kind)):
+            if not name.startswith("__"):
+                self._add_value(f"{kind.__name__}.{name}", lambda n=name: vars(kind)[n])  # type: ignore[misc]
+
+    def _add_defaults(self, function: FunctionType) -> None:
+        name = function.__qualname__
+        self._add_value(
+            f"{name}'s defaults", lambda: (function.__defaults__, function.__kwdefaults__)
+        )
+        for free, cell in zip(
+            function.__code__.co_freevars, function.__closure__ or (), strict=True
+        ):
+            with suppress(ValueError):  # The cell is still empty.
+                self._add_value(f"{name}'s {free}", lambda c=cell: c.cell_contents)  # type: ignore[misc]
+
+    def _add_code(self, code: CodeType, names: dict[str, Any]) -> None:
+        if code in self._seen:
+            return
+        self._seen.add(code)
+        module = names.get("__name__", "__main__")
+        self._add_file(module)
+        generated = code.co_qualname.startswith("__create_fn__")  # By `dataclass`.
+        if generated or code.co_name == "<module>" or not is_readers(module):
+            return
+        file, title = File.loaded(module), code.co_qualname.partition(".")[0]
+        if file and vars(sys.modules[module]) is names:
+            known = _instructions(code) in _compiled(file.path.read_bytes())
+        else:
+            cell = "".join(linecache.getlines(code.co_filename))
+            known, self.in_notebook = bool(cell), True
+            self._note(f"the cell of {title}", source_digest(cell))
+            self.files.update(imported_by(cell))
+        if not known:  # It has no source, or its file was edited and not reloaded.
+            self._note(f"{title} as it was loaded", _instructions(code))
+        for each in _nested(code):
+            for step in dis.get_instructions(each):
+                if step.opname == "LOAD_GLOBAL" and step.argval in names:
+                    self._add_value(step.argval, lambda n=step.argval: names.get(n), module)  # type: ignore[misc]
+
+    def _add_value(self, name: str, read: Callable[[], Any], module: str = "__main__") -> None:
+        name = name if module == "__main__" else f"{module}.{name}"
+        if name not in self._values:
+            value = read()
+            self._values[name] = lambda: None, "taken in"
+            if isinstance(value, type | FunctionType | ModuleType):
+                self.add(value)
+            elif described := _plain(value):
+                self._values[name] = read, described
+
+    def _note(self, name: str, text: str) -> None:
+        """Two lambdas have one name, so a name keeps all that was noted under it."""
+        self.digests[name] = " ".join(sorted({*self.digests.get(name, "").split(), text}))
+
+
+def _plain(value: Any) -> str | None:
+    """The digest of numbers, text, arrays and collections of them. Play tells of anything else."""
+    description = Description()
+    described = description.of(value, exact=True)
+    return None if description.met or description.unknown else digest(described)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _instructions(code: CodeType) -> str:
+    """The digest of compiled code, whatever lines it came from. It differs between Pythons."""
+
+    def argument(step: dis.Instruction) -> Any:
+        if isinstance(step.argval, CodeType):
+            return _instructions(step.argval)
+        return (
+            sorted(map(repr, step.argval)) if type(step.argval) is frozenset else repr(step.argval)
+        )
+
+    return digest([(step.opname, argument(step)) for step in dis.get_instructions(code)])
+
+
+@lru_cache(64)
+def _compiled(source: bytes) -> set[str]:
+    try:
+        return set(map(_instructions, _nested(compile(source, "", "exec", dont_inherit=True))))
+    except SyntaxError:
+        return set()

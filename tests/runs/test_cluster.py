@@ -1,0 +1,92 @@
+"""Runs on a real Dask scheduler and its workers, on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psutil
+import pytest
+from readers_code import EXAM, PAYER, copy_of_teachlib, edit
+from test_workers import assert_same, real_runs
+from toy_runs import ToyRun, wait_for
+
+from teachlib.runs import RunError, Runner, cluster
+from teachlib.runs.scoring import ScoreRun
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return f"tcp://127.0.0.1:{server.getsockname()[1]}"
+
+
+@contextmanager
+def dask_cluster(folder, n_workers):
+    """Its processes work in `folder`, and can import nothing of the tests'."""
+    address, dask = free_address(), [sys.executable, "-m", "dask"]
+    quiet = ["--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    worker = [*dask, "worker", address, "--host=127.0.0.1", "--nthreads=1", "--no-nanny", *quiet]
+    commands = [[*dask, "scheduler", f"--host={address}", *quiet], *[worker] * n_workers]
+    processes = [subprocess.Popen(command, cwd=folder) for command in commands]
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", int(address.rpartition(":")[2]))) == 0
+
+    try:
+        wait_for(listening)
+        yield address
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(tmp_path):
+    gate, elsewhere = tmp_path / "gate", tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    runs = [ToyRun(0, gate=str(gate)), real_runs()[1]]
+    with dask_cluster(elsewhere, 2) as scheduler, ThreadPoolExecutor(1) as pool:
+        remote = pool.submit(Runner(tmp_path / "remote", scheduler=scheduler).obtain, runs)
+        wait_for(lambda: gate.with_suffix(".pid").exists() or (remote.done() and remote.result()))
+        os.kill(psutil.Process(int(gate.with_suffix(".pid").read_text())).ppid(), signal.SIGKILL)
+        gate.touch()
+        assert_same(remote.result(timeout=180), Runner(tmp_path / "local", n_jobs=1).obtain(runs))
+    assert not list(elsewhere.rglob("*.npz"))
+
+
+def test_a_local_files_class_travels_and_a_deadly_run_fails_alone(tmp_path, project):
+    mine = project.load(mine=PAYER)
+    (tmp_path / "elsewhere").mkdir()
+    with dask_cluster(tmp_path / "elsewhere", 1) as scheduler:
+        runner = Runner(tmp_path / "store", scheduler=scheduler)
+        dead, before = runner.attempt([ToyRun(0, dies=True), ScoreRun(mine.Payer(), EXAM)])
+        mine = project.load(mine=PAYER.replace("STEPS = 0", "STEPS = 20"))
+        (after,) = runner.obtain([ScoreRun(mine.Payer(), EXAM)])
+    assert "Its process died" in str(dead)
+    assert (before["cost"].mean(), after["cost"].mean()) == (0, 20)
+
+
+def test_a_worker_with_another_teachlib_is_refused(tmp_path):
+    copy = copy_of_teachlib(tmp_path / "elsewhere")
+    edit(copy / "teachlib/agents/bandits.py", "bounds += self.means", "bounds -= self.means")
+    refusal = r"worker on .* is refused: its teachlib/agents/bandits.py is not"
+    with dask_cluster(copy, 1) as scheduler, pytest.raises(RunError, match=refusal):
+        Runner(tmp_path / "store", scheduler=scheduler).obtain([ScoreRun("S2", EXAM)])
+    assert not list((tmp_path / "store").rglob("*.npz"))
+
+
+def test_a_scheduler_without_workers_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(cluster, "_WORKER_SECONDS", 1)
+    with dask_cluster(tmp_path, 0) as scheduler, pytest.raises(RunError, match="has no workers"):
+        Runner(tmp_path, scheduler=scheduler).obtain([ToyRun(0)])
+    assert capsys.readouterr().out == "Waiting up to 1 s for a Dask worker.\n"
+
+
+def test_an_unreachable_scheduler_is_named(tmp_path):
+    address = free_address()
+    with pytest.raises(RunError, match=f"No Dask scheduler answers at '{address}'"):
+        Runner(tmp_path, scheduler=address).obtain([ToyRun(0)])

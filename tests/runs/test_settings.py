@@ -1,0 +1,78 @@
+"""Settings that give another result get another record, and equal ones the same."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from released_runs import RELEASED_RUNS
+
+from teachlib.agents import UCB
+from teachlib.dice import Dice
+from teachlib.games.incentive import IncentiveGame
+from teachlib.runs import Runner, provenance_and_replay
+from teachlib.runs.identity import describe
+from teachlib.runs.leaderboard import training_runs
+from teachlib.runs.mermaide import GREEDY_AGENTS, UCB_AGENTS, principal_of
+from teachlib.runs.scoring import Exam, ScoreRun, exam_scores
+
+SMALL = RELEASED_RUNS[0]
+
+
+def test_equal_settings_are_described_alike_and_play_leaves_no_trace():
+    played = UCB(np.float32(1))
+    played.reset(3, Dice.seeded(0, 2))
+    assert describe(played) == describe(UCB(1)) == {"class": "UCB", "beta": 1}
+
+
+def test_the_order_of_the_tests_counts(tmp_path):
+    runs = [ScoreRun("Reactive"), ScoreRun("Reactive", Exam(tests=GREEDY_AGENTS | UCB_AGENTS))]
+    usual, swapped = map(exam_scores, Runner(tmp_path).obtain(runs))
+    np.testing.assert_equal(swapped, np.roll(usual, 5, axis=0))
+    assert swapped[4].mean() == pytest.approx(5.7, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", [1.0, np.float64(1), np.int32(1)], ids=repr)
+def test_a_seed_from_a_data_frame_is_that_seed(seed):
+    assert replace(SMALL, seed=seed).key == SMALL.key
+    np.testing.assert_equal(replace(SMALL, seed=seed).compute().arrays, SMALL.compute().arrays)
+
+
+@pytest.mark.parametrize("change", [{"n_arms": 20}, {"target": 0}, {"levels": (0, 1, 2)}], ids=str)
+def test_weights_are_refused_in_another_game(tmp_path, change):
+    (record,) = Runner(tmp_path).obtain([training_runs()["MF-RL (beta=0.17)"]])
+    principal, game = principal_of(record), IncentiveGame(**change)
+    with pytest.raises(ValueError, match=f"belong to another game.*{next(iter(change))}"):
+        game.play(UCB(0.17), principal, game.population(2))
+    with pytest.raises(ValueError, match="belong to another game"):
+        ScoreRun(principal, Exam(game=game))
+
+
+@pytest.mark.parametrize("run", RELEASED_RUNS[1:], ids=lambda run: run.kind)
+def test_a_callers_pytorch_state_changes_nothing(tmp_path, run):
+    run = run.prerequisite or run
+    expected = run.compute().arrays
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.inference_mode(), torch.device("meta"), np.errstate(all="raise"):
+            records = Runner(tmp_path).obtain([run])
+            assert "does not give" not in provenance_and_replay(records)
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+    np.testing.assert_equal(records[0].arrays, expected)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"shots": 3}, {"test_rate": 0.1}, {"n_agents": 9}, {"tests": {"other": UCB(1)}}],
+    ids=str,
+)
+def test_a_new_test_uses_the_stored_weights(tmp_path, change):
+    (first,) = Runner(tmp_path).obtain([SMALL])
+    stored = {path: path.stat().st_mtime_ns for path in tmp_path.glob("mermaide_training/*")}
+    (second,) = Runner(tmp_path).obtain([run := replace(SMALL, **change)])
+    assert (first.source, second.source) == ("trained", "tested")
+    assert stored == {p: p.stat().st_mtime_ns for p in tmp_path.glob("mermaide_training/*")}
+    np.testing.assert_equal(second.arrays, run.compute().arrays)
+    np.testing.assert_equal(second.weights(), first.weights())

@@ -1,0 +1,41 @@
+"""Digests of source, and which files count as a reader's own."""
+
+from pathlib import Path
+
+import pytest
+
+from teachlib.source import File, source_digest
+
+SOURCE = '''
+"""A docstring."""
+class Mine(Base):
+    rate: float = 1
+    def act(self, *views, size=(1, 2)):
+        return f"{self.rate:.{size[0]}f} é" + f"{views!r:>4}" if views else lambda: b"x"
+'''
+
+
+def test_the_digest_is_the_same_on_every_python():
+    assert source_digest(SOURCE) == "a647c96ffe56ad82"  # Python 3.11, 3.12 and 3.13 each gave this.
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("A docstring", "Another", True),
+        ("class", "# A comment.\n\n\nclass", True),
+        ("size=(1, 2)", "\nsize = (1, 2,),\n", True),
+        ("float = 1", "float = 1.0", False),
+        ("float = 1", "float = True", False),
+        ('b"x"', '"x"', False),
+        ("(1, 2)", "[1, 2]", False),
+        ("!r", "!s", False),
+    ],
+)
+def test_only_what_the_source_says_counts(old, new, same):
+    assert (source_digest(SOURCE.replace(old, new)) == source_digest(SOURCE)) == same
+
+
+def test_a_package_in_the_user_site_is_not_the_readers_own():
+    assert not File("numpy", Path("/me/.local/lib/python3.11/site-packages/numpy.py")).is_local
+    assert File("mine", Path("/me/paper/mine.py")).is_local
