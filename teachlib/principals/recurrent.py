@@ -61,6 +61,7 @@ class RecurrentPrincipal:
         taped: Keep the networks' work, to learn from these episodes.
         own_dice: Dice for the policy, where episodes that share their luck should differ in play.
         trained_in: The game that the weights come from, if known.
+        model_learns: Whether `taped` covers the world model too.
     """
 
     method: Method
@@ -69,6 +70,7 @@ class RecurrentPrincipal:
     taped: bool = False
     own_dice: Dice | None = None
     trained_in: IncentiveGame | None = field(default=None, compare=False)
+    model_learns: bool = field(default=True, compare=False)
 
     @property
     def oracle(self) -> bool:
@@ -89,7 +91,7 @@ class RecurrentPrincipal:
         self.levels = np.array(game.levels)
         self.acting = Unroll(self.policy, len(dice), self.taped * game.horizon)
         model = WorldModel(game, self.world_model) if self.world_model else None
-        self.guessing = model.follow(len(dice), self.taped) if model else None
+        self.guessing = model.follow(len(dice), self.taped and self.model_learns) if model else None
         self.guesses: list[Ints] = []
 
     def act(self, view: View) -> Floats:
@@ -100,5 +102,5 @@ class RecurrentPrincipal:
         if self.guessing:
             self.guesses.append(self.guessing.step(past).argmax(axis=1))
             seen["predicted arm"] = one_hot(self.guesses[-1], n_arms)
-        logits = self.acting.step(np.hstack([seen[name] for name in self.method.inputs]))
+        logits = self.acting.step(np.concatenate([seen[name] for name in self.method.inputs], 1))
         return self.levels[sample(logits, self.dice)]

@@ -121,5 +121,8 @@ class WorldModel:
 
 def history(game: IncentiveGame, last_arm: Ints, last_level: Floats) -> Floats:
     """The last step, one-hot. "No arm yet", which is -1, has a place of its own."""
-    level = np.searchsorted(game.levels, last_level)
-    return np.hstack([one_hot(last_arm + 1, game.n_arms + 1), one_hot(level, len(game.levels))])
+    return np.concatenate(
+        [one_hot(last_arm + 1, game.n_arms + 1), last_level[:, None] == game.levels],
+        axis=1,
+        dtype=np.float32,
+    )

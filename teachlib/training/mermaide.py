@@ -44,6 +44,9 @@ class Practice:
         agents = self.population.fork("practice", next(self._calls))
         own_dice = agents.dice.spawn(episodes)
         principal = RecurrentPrincipal(self.method, policy, self.world_model, True, own_dice)
+        # A tape is dear, and the world model is frozen in a test and in MAML's adapted episodes.
+        frozen = not any(weight.requires_grad for weight in self.world_model.values())
+        principal.model_learns = not frozen and (episodes == 1 or not self.method.meta_learns)
         played = self.game.play(self.agent, principal, agents.repeat(episodes))
         moves = np.searchsorted(self.game.levels, played.levels), played.rewards, played.arms
         return Rollout.of(principal.acting, principal.guessing, len(agents), *moves)
