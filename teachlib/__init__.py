@@ -1,3 +1,36 @@
 """Principals that teach learning agents: the library behind the book."""
 
+from importlib import import_module
+from typing import Any
+
 from teachlib import source  # noqa: F401  It notes the state of each file before any is imported.
+
+HOMES = {
+    "UCB": "agents.bandits",
+    "EpsilonGreedy": "agents.bandits",
+    "OneAtATime": "agents.single",
+    "IncentiveGame": "games.incentive",
+    "TeachingGame": "games.teaching",
+    "Reactive": "principals.rules",
+    "WorldModel": "principals.world_model",
+    "Recipe": "training.recurrent",
+    "MermaideRun": "runs.mermaide",
+    "Runner": "runs.runner",
+    "leaderboard": "runs.leaderboard",
+    "estimate": "report.estimates",
+    "paired": "report.estimates",
+    "Chapter": "notebook.chapter",
+}
+"""The names that most readers need. Each loads on first use, since some wait for PyTorch."""
+
+__all__ = list(HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(f"teachlib has no {name!r}. It has {', '.join(HOMES)}.")
+    return getattr(import_module(f"teachlib.{HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *HOMES]

@@ -1,8 +1,21 @@
 """The range check that every setting of an agent, game or run goes through."""
 
 import math
+import re
 from numbers import Integral, Real
 from typing import Any
+
+
+class Expected(Exception):
+    """An error whose message says all that a reader needs."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows these lines in place of a traceback, which would only bury the message.
+        return [f"{type(self).__name__}: {self}", *getattr(self, "__notes__", ())]
+
+
+class SettingError(Expected, ValueError):
+    """A setting that an agent, a game or a run cannot have."""
 
 
 def require(
@@ -14,4 +27,9 @@ def require(
         return
     kind = "a whole number" if whole else "a number"
     span = f"from {low:,} to {high:,}" if math.isfinite(high) else f"of at least {low:,}"
-    raise ValueError(f"{name} must be {kind} {span}, not {value!r}")
+    raise SettingError(f"{name} must be {kind} {span}, not {value!r}")
+
+
+def require_device(device: Any) -> None:
+    if not (isinstance(device, str) and re.fullmatch(r"cpu|cuda(:\d+)?", device)):
+        raise SettingError(f"device must be cpu, cuda or cuda:N, not {device!r}")

@@ -175,6 +175,8 @@ def _locate(module: str) -> Iterator[File]:
     """A module's file, found without importing it, and the files of a local one's packages."""
     top, *rest = module.split(".")
     if top == "teachlib":
+        homes = sys.modules["teachlib"].HOMES
+        rest = homes[rest[0]].split(".") if rest and rest[0] in homes else rest
         yield from _at(module, PACKAGE.joinpath(*rest))
         return
     if top in sys.stdlib_module_names or top == "__main__":

@@ -5,6 +5,7 @@
 An episode is one fresh agent's whole life. Its end is terminal, and the time is among the features.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
@@ -16,9 +17,10 @@ from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.grid import GridWorld
 from teachlib.games.grid_mdp import GridMDP
-from teachlib.games.incentive import IncentiveGame
-from teachlib.games.incentive_mdp import IncentiveMDP
+from teachlib.games.incentive import IncentiveGame, View
+from teachlib.games.incentive_mdp import Counts, IncentiveMDP
 from teachlib.games.mdp import MDP
+from teachlib.games.moves import IllegalMove
 from teachlib.games.teaching import TeachingGame
 from teachlib.games.teaching_mdp import Features, Summary, TeachingMDP
 from teachlib.limits import require
@@ -27,7 +29,9 @@ from teachlib.limits import require
 class OneEpisode(gymnasium.Env[Floats, np.int64]):
     """A batched MDP with a batch of one."""
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: MDP, render_mode: None = None) -> None:
+        if render_mode is not None:  # Stable-Baselines3 tries a mode, and expects a TypeError.
+            raise TypeError(f"render_mode must be None, not {render_mode!r}: nothing is drawn")
         self.mdp, self.steps_left = mdp, 0
         largest, shape = float(np.finfo(np.float32).max), mdp.reset(Dice.seeded(0, 1)).shape[1:]
         self.observation_space = gymnasium.spaces.Box(-largest, largest, shape)
@@ -64,18 +68,19 @@ class BanditTeaching(OneEpisode):
     def __init__(
         self, environment: int | None = 0, features: Features | None = None, **settings: Any
     ) -> None:
-        game, bandit = TeachingGame(**settings), None
+        mode, bandit = settings.pop("render_mode", None), None
+        game = TeachingGame(**settings)
         if environment is not None:
             require("environment", environment, 0, whole=True)
             bandit = game.environments(environment + 1)[environment:]
-        super().__init__(TeachingMDP(game, features or Summary(), bandit))
+        super().__init__(TeachingMDP(game, features or Summary(), bandit), mode)
 
 
 class GridTeaching(OneEpisode):
     """RL2RL's grid world. The keywords are `GridWorld`'s."""
 
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(GridMDP(GridWorld(**settings)))
+    def __init__(self, render_mode: None = None, **settings: Any) -> None:
+        super().__init__(GridMDP(GridWorld(**settings)), render_mode)
 
 
 class Incentive(OneEpisode):
@@ -91,15 +96,50 @@ class Incentive(OneEpisode):
     def __init__(
         self, agent: Agent | None = None, base_rewards: ArrayLike | None = None, **settings: Any
     ) -> None:
+        mode = settings.pop("render_mode", None)
         game, self.redraws = IncentiveGame(**settings), base_rewards is None
         first = game.population(1) if base_rewards is None else game.population_of(base_rewards)
         require("the number of base_rewards vectors", len(first), 1, 1)
-        super().__init__(IncentiveMDP(game, agent or UCB(0.17), first.base_rewards))
+        super().__init__(IncentiveMDP(game, agent or UCB(0.17), first.base_rewards), mode)
 
     def start(self, seed: int) -> Floats:
         if self.redraws:
             self.mdp.base_rewards = self.mdp.game.population(1, seed, "gym").base_rewards
         return super().start(seed)
+
+
+@dataclass
+class GymPrincipal:
+    """A principal for MERMAIDE's game, from a policy that learned in `teachlib/Incentive-v0`.
+
+    Args:
+        model: Anything with Stable-Baselines3's `predict`. It acts deterministically.
+        episodes, minutes: What its training cost, for the leaderboard.
+    """
+
+    model: Any
+    episodes: int | None = None
+    minutes: float | None = None
+
+    def __post_init__(self) -> None:
+        if not hasattr(self.model, "predict"):
+            raise TypeError(f"GymPrincipal needs a model with predict(), not {self.model!r}")
+
+    def __deepcopy__(self, _: object) -> "GymPrincipal":
+        """Playing leaves the model as it is, and a copy would take its environment along."""
+        return GymPrincipal(self.model, self.episodes, self.minutes)
+
+    def reset(self, game: IncentiveGame, dice: Dice) -> None:
+        self.levels, self.features = np.array(game.levels), Counts(game, len(dice))
+        self.memory: Any = None
+
+    def act(self, view: View) -> Floats:
+        seen = self.features.observe(view)
+        recurrent = {} if self.memory is None else {"state": self.memory}
+        actions, self.memory = self.model.predict(seen, deterministic=True, **recurrent)
+        if not np.isin(actions, range(len(self.levels))).all():
+            raise IllegalMove(f"predict() must return actions from 0 to {len(self.levels) - 1}")
+        return self.levels[np.asarray(actions, int).reshape(-1)]
 
 
 for _name in ("BanditTeaching", "GridTeaching", "Incentive"):

@@ -5,16 +5,32 @@ import numpy as np
 from teachlib.agents import Agent
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.games.incentive import IncentiveGame, IncentiveState, Population
+from teachlib.games.incentive import IncentiveGame, IncentiveState, Population, View
 from teachlib.games.mdp import one_hot
 
 
-class IncentiveMDP:
-    """Action i pays `game.levels[i]`. `base_rewards` holds one row for each principal.
+class Counts:
+    """The features: each arm's pulls and mean level, the last arm and level, and the time.
 
-    The features are each arm's pull count and the mean level paid when it was pulled, the last arm
-    and level, and the time. As the game's rules require, rewards and the next pull stay hidden.
+    As the game's rules require, rewards and the next pull stay hidden.
     """
+
+    def __init__(self, game: IncentiveGame, n_episodes: int) -> None:
+        self.game = game
+        self.counts, self.paid = np.zeros((2, n_episodes, game.n_arms))
+
+    def observe(self, view: View) -> Floats:
+        """Take in the last step. Call it once a step."""
+        pulled, level = one_hot(view.last_arm, self.game.n_arms), view.last_level[:, None]
+        self.counts += pulled
+        self.paid += pulled * level
+        history = [np.sqrt(self.counts / self.game.horizon), self.paid / np.maximum(self.counts, 1)]
+        present = [pulled, level, np.full_like(level, view.t / self.game.horizon)]
+        return np.concatenate([*history, *present], axis=1, dtype=np.float32)
+
+
+class IncentiveMDP:
+    """Action i pays `game.levels[i]`. `base_rewards` holds one row for each principal."""
 
     def __init__(self, game: IncentiveGame, agent: Agent, base_rewards: Floats) -> None:
         self.game, self.agent, self.base_rewards = game, agent, base_rewards
@@ -23,7 +39,7 @@ class IncentiveMDP:
     def reset(self, dice: Dice) -> Floats:
         base_rewards = self.base_rewards.repeat(len(dice) // len(self.base_rewards), axis=0)
         self.state = IncentiveState(self.game, self.agent, Population(base_rewards, dice))
-        self.counts, self.paid = np.zeros((2, len(dice), self.game.n_arms))
+        self.features = Counts(self.game, len(dice))
         return self.observe()
 
     def step(self, actions: Ints) -> tuple[Floats, Floats]:
@@ -31,10 +47,4 @@ class IncentiveMDP:
         return self.observe(), rewards
 
     def observe(self) -> Floats:
-        view = self.state.view()
-        pulled, level = one_hot(view.last_arm, self.game.n_arms), view.last_level[:, None]
-        self.counts += pulled
-        self.paid += pulled * level
-        history = [np.sqrt(self.counts / self.horizon), self.paid / np.maximum(self.counts, 1)]
-        present = [pulled, level, np.full_like(level, view.t / self.horizon)]
-        return np.concatenate([*history, *present], axis=1, dtype=np.float32)
+        return self.features.observe(self.state.view())

@@ -7,11 +7,12 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from teachlib.arrays import Array, Floats, Ints
+from teachlib.limits import Expected
 
 Player = TypeVar("Player")
 
 
-class IllegalMove(ValueError):
+class IllegalMove(Expected, ValueError):
     """An agent or a principal returned something that the game does not allow."""
 
 

@@ -4,18 +4,14 @@ papermill hands over `-p betas "[0.1,0.2]"`, `-p retrain false` and YAML's `1e-3
 kind reads text too. Reading a value that was already read changes nothing.
 """
 
-import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter
-
-from teachlib.limits import require
+from pydantic import BeforeValidator, Field, TypeAdapter
 
 
 @dataclass(frozen=True)
@@ -26,30 +22,39 @@ class Kind:
     read: Callable[[Any], Any]
 
 
-def _span(low: float, high: float) -> str:
-    return f"from {low:,} to {high:,}"
+def _kind(accepts: str, of: Any, tidy: Callable[[Any], Any], **limits: Any) -> Kind:
+    """pydantic converts and checks what `tidy` makes of the typed value."""
+    return Kind(
+        accepts, TypeAdapter(Annotated[of, Field(**limits), BeforeValidator(tidy)]).validate_python
+    )
 
 
-def number(low: float, high: float) -> Kind:
-    def read(value: Any) -> float:
-        value = float(value) if isinstance(value, str) else value
-        require("value", value, low, high)
-        return float(value)
-
-    return Kind(f"a number {_span(low, high)}", read)
+def _numeral(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(value)
+    return value
 
 
-def whole(low: int, high: int) -> Kind:
-    def read(value: Any) -> int:
-        if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value.strip()):
-            value = value.replace(",", "")
-        if not isinstance(value, Integral):
-            value = number(low, high).read(value)
-            value = int(value) if value.is_integer() else math.nan
-        require("value", value, low, high, whole=True)
-        return int(value)
+def _count(value: Any) -> Any:
+    if not isinstance(value, str):
+        return _numeral(value)
+    if re.fullmatch(r"\s*[1-9]\d{0,2}\.000\s*", value):
+        raise ValueError(value)  # 3 to some, and 3,000 to others.
+    grouped = re.fullmatch(r"\s*[1-9]\d{0,2}(,\d{3})+\s*", value)
+    return float(value.replace(",", "") if grouped else value)
 
-    return Kind(f"a whole number {_span(low, high)}", read)
+
+def _span(low: float | None, high: float | None) -> str:
+    return "" if low is None else f" from {low:,} to {high:,}"
+
+
+def number(low: float | None = None, high: float | None = None) -> Kind:
+    limits = {"ge": low, "le": high, "allow_inf_nan": False}
+    return _kind(f"a number{_span(low, high)}", float, _numeral, **limits)
+
+
+def whole(low: int | None = None, high: int | None = None) -> Kind:
+    return _kind(f"a whole number{_span(low, high)}", int, _count, ge=low, le=high)
 
 
 def flag() -> Kind:
@@ -64,12 +69,7 @@ def one_of(*options: str) -> Kind:
 
 
 def text(accepts: str, pattern: str) -> Kind:
-    def read(value: Any) -> str:
-        if not re.fullmatch(pattern, value):
-            raise ValueError(value)
-        return str(value)
-
-    return Kind(accepts, read)
+    return _kind(accepts, str, lambda value: value, pattern=f"^(?:{pattern})$")
 
 
 def folder() -> Kind:
@@ -90,9 +90,14 @@ def optional(kind: Kind) -> Kind:
     return Kind(f"{kind.accepts}, or None", read)
 
 
-def _items(value: Any) -> list[Any]:
+def _items(value: Any, fractions: bool) -> list[Any]:
     if isinstance(value, str):
         inside = re.sub(r"^[\[({](.*)[\])}]$", r"\1", value.strip(), flags=re.DOTALL)
+        groups = [group for group in re.split(r"[;\s]+|,\s+", inside) if group]
+        if any(re.fullmatch(r"[-+]?\d+,\d+", group) for group in groups) and (
+            len(groups) > 1 or (fractions and inside == value.strip())
+        ):
+            raise ValueError(value)  # "0,3" may mean 0.3, or 0 and 3.
         words = re.split(r"[,;]" if re.search("[a-df-z]", inside, re.I) else r"[,;\s]", inside)
         return [word.strip().strip("'\"") for word in words if word.strip()]
     if isinstance(value, Iterable) and not isinstance(value, Mapping):
@@ -102,16 +107,17 @@ def _items(value: Any) -> list[Any]:
 
 def several(kind: Kind, most: int, fewest: int = 1, *, distinct: bool = True) -> Kind:
     """A list. One bare value is a list of one, and text may leave out the brackets."""
+    fractions = kind.accepts.startswith("a number")
 
     def read(value: Any) -> list[Any]:
-        items = [kind.read(item) for item in _items(value)]
-        bare_comma = isinstance(value, str) and re.fullmatch(r"[^.\[({]*\d,\d[^.]*", value)
-        if bare_comma and isinstance(items[0], float):
-            raise ValueError(value)  # "0,3" may mean 0.3, or 0 and 3.
+        items = [kind.read(item) for item in _items(value, fractions)]
+        if fractions and isinstance(value, str) and re.fullmatch(r"[-\d]+(,[-\d]+){2,}", value):
+            raise ValueError(value)  # So may "0,1,0,2".
         if not fewest <= len(items) <= most or (distinct and len(set(items)) < len(items)):
             raise ValueError(value)
         return items
 
     count = f"{fewest} to {most:,}" if fewest < most else most
     values = "different values" if distinct else "values"
-    return Kind(f"a list [a, b, ...] of {count} {values}, each {kind.accepts}", read)
+    point = ", with a point for decimals" * fractions
+    return Kind(f"a list [a, b, ...] of {count} {values}, each {kind.accepts}{point}", read)

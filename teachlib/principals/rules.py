@@ -76,7 +76,7 @@ class RB(Rule):
 
 
 def play_best_rb(game: IncentiveGame, agent: Agent, population: Population) -> Episodes:
-    """RB as the paper scores it: for each agent, the episode at the level that did best."""
+    """RB with hindsight, as we infer it: for each agent, the episode at the level that did best."""
     tries = [game.play(agent, RB(level), population) for level in game.levels[1:]]
     best = (np.argmax([episodes.score for episodes in tries], axis=0), np.arange(len(population)))
     arms = np.stack([episodes.arms for episodes in tries])[best]

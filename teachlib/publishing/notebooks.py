@@ -1,11 +1,7 @@
 """Finds a book's notebooks, reads their parameters, and executes them through papermill."""
 
-import ast
 import difflib
-import io
-import tokenize
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,17 +12,11 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode, v4
 from traitlets.config import Config
 
+from teachlib.notebook.declared import Parameter, declared_in
 from teachlib.publishing.errors import BookError
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    default: str
-    comment: str
 
 
 def all_notebooks(book: Path) -> list[Path]:
@@ -62,23 +52,7 @@ def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
 
 def parameters(notebook: NotebookNode) -> list[Parameter]:
     """The assignments in the `parameters` cell, each with the comments on its lines."""
-    source = "\n".join(cell.source for cell in tagged(notebook, "parameters"))
-    comments = {
-        token.start[0]: token.string.lstrip("# ")
-        for token in tokenize.generate_tokens(io.StringIO(source).readline)
-        if token.type == tokenize.COMMENT
-    }
-    found = []
-    for line in ast.parse(source).body:
-        match line:
-            case (
-                ast.Assign(targets=[ast.Name(name)], value=value)
-                | ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value)
-            ):
-                rows = range(line.lineno, (line.end_lineno or line.lineno) + 1)
-                comment = " ".join(comments[row] for row in rows if row in comments)
-                found.append(Parameter(name, ast.unparse(value), comment))
-    return found
+    return declared_in("\n".join(cell.source for cell in tagged(notebook, "parameters")))
 
 
 def execute(

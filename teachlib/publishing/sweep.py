@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ import pandas as pd
 
 from teachlib.publishing import imported, notebooks
 from teachlib.publishing.errors import BookError
+from teachlib.report.comparison import KEYS
 from teachlib.report.tables import to_csv
 
 MAX_POINTS = 10_000
@@ -133,13 +135,16 @@ def _write_table(path: Path, points: Sequence[Point], tables: Sequence[pd.DataFr
 
 def _read_table(path: Path) -> pd.DataFrame:
     try:
-        return pd.read_csv(path, keep_default_na=False, na_values=[""])
+        labels = dict.fromkeys(KEYS, str)
+        return pd.read_csv(path, dtype=labels, keep_default_na=False, na_values=[""])
     except (OSError, ValueError) as error:
         raise BookError(f"Cannot read {path}. Delete its folder to run it again.") from error
 
 
 def _value(typed: str) -> Any:
     """A number, list, truth value or None if it reads as one; otherwise the text itself."""
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", typed):
+        return typed  # It may mean thousands, which the notebook's check must get to see.
     try:
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(typed, typed))
     except ValueError:

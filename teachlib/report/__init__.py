@@ -1,5 +1,6 @@
 """Published numbers, verdicts, tables and plots, from plain arrays and data frames."""
 
+from teachlib.report.charts import bars, curves, legend, panels, points
 from teachlib.report.comparison import (
     COLUMNS,
     cells,
@@ -8,10 +9,11 @@ from teachlib.report.comparison import (
     published,
     simulate_protocol,
 )
-from teachlib.report.estimates import Claim, Estimate, claims_table, estimate, paired
-from teachlib.report.plots import PALETTE, WIDTH, band, time_heatmap
+from teachlib.report.estimates import Claim, Estimate, claims_table, estimate, lead, paired
+from teachlib.report.plots import PALETTE, WIDTH, band, style, time_heatmap
 from teachlib.report.scorecard import distinct, read_cells, scorecard, tally
-from teachlib.report.tables import pretty
+from teachlib.report.standing import Standing, standing
+from teachlib.report.tables import labelled, pretty
 
 __all__ = [
     "COLUMNS",
@@ -19,19 +21,29 @@ __all__ = [
     "WIDTH",
     "Claim",
     "Estimate",
+    "Standing",
     "band",
+    "bars",
     "cells",
     "claims_table",
     "compare",
     "compare_by_spread",
+    "curves",
     "distinct",
     "estimate",
+    "labelled",
+    "lead",
+    "legend",
     "paired",
+    "panels",
+    "points",
     "pretty",
     "published",
     "read_cells",
     "scorecard",
     "simulate_protocol",
+    "standing",
+    "style",
     "tally",
     "time_heatmap",
 ]

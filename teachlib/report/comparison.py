@@ -1,8 +1,8 @@
 """Our results beside the published ones, one row of a table at a time.
 
 Each function takes `scores`, a mapping from column to scores, and returns one line for each cell,
-with `COLUMNS` and `joint_p`. That is the chance of a whole row at least as unusual as the published
-one: cells share their agents, so a row can be implausible though each cell is in its range.
+with `COLUMNS`. `joint_p` is the chance of a whole row at least as unusual as the published one:
+cells share their agents, so a row can be implausible though each cell is in its range.
 """
 
 from collections.abc import Mapping
@@ -15,9 +15,11 @@ from scipy.special import chdtrc
 
 from teachlib.arrays import Array, Floats
 from teachlib.report.estimates import estimate
+from teachlib.report.standing import Standing
 
 KEYS = ["artifact", "block", "row", "column"]
 COLUMNS = [*KEYS, "value", "stderr", "low", "high", "published", "verdict"]
+COLUMNS += ["joint_p", "published_stderr"]
 TRIALS = 4_000
 """How often the paper's protocol is simulated."""
 
@@ -32,18 +34,19 @@ def published() -> pd.DataFrame:
 
 def cells(artifact: str, row: str, scores: Scores, *, block: str = "") -> pd.DataFrame:
     """A row with nothing to compare. `low` and `high` are the 95% interval of our own mean."""
+    means = {column: estimate(values) for column, values in scores.items()}
     lines = [
-        {"artifact": artifact, "block": block, "row": row, "column": column}
-        | vars(estimate(values))
-        for column, values in scores.items()
+        (artifact, block, row, column, mean.value, mean.stderr, mean.low, mean.high)
+        for column, mean in means.items()
     ]
-    return pd.DataFrame(lines).assign(published=np.nan, verdict="", joint_p=np.nan)
+    return pd.DataFrame(lines, columns=COLUMNS[:8]).assign(
+        published=np.nan, verdict="", joint_p=np.nan, published_stderr=np.nan
+    )
 
 
 def simulate_protocol(scores: Scores, n_agents: int = 10, n_seeds: int = 3) -> Floats:
     """The rows `(TRIALS, columns)` that a test on so few agents and seeds could have printed."""
-    table = np.stack([np.atleast_2d(np.asarray(each, float)) for each in scores.values()], axis=-1)
-    generator = np.random.default_rng(0)
+    table, generator = _table(scores), np.random.default_rng(0)
     agents = generator.integers(table.shape[1], size=(TRIALS, n_agents))
     seeds = generator.integers(table.shape[0], size=(n_seeds, TRIALS, 1))
     rows: Floats = np.mean([table[seed, agents].mean(axis=1) for seed in seeds], axis=0)
@@ -57,32 +60,46 @@ def compare(
     *,
     block: str = "",
     n_seeds: int = 3,
-    as_published: bool = True,
+    as_published: bool | Standing = True,
 ) -> pd.DataFrame:
     """A row of MERMAIDE's, whose protocol is 10 agents and `n_seeds` seeds, printed as integers.
 
-    `low` and `high` hold 95% of what that protocol would print. Give a learned principal's scores
-    as `(seeds, agents)`, and a rule's as `(agents,)`, each the mean of `n_seeds` episodes. Pass
-    `as_published=False` when the settings are no longer the paper's experiment.
+    `low` and `high` hold 95% of what that protocol would print, given our own sampling error. They
+    are at least as far apart as the paper's printed error implies. Give a learned principal's
+    scores as `(seeds, agents)`, and a rule's as `(agents,)`, each the mean of `n_seeds` episodes.
+    Nothing is judged unless `as_published`, which `standing` decides.
     """
-    trials = simulate_protocol(scores, n_seeds=n_seeds)
+    ours = cells(artifact, row, scores, block=block)
+    trials = simulate_protocol(scores, n_seeds=n_seeds) + _own_errors(scores)
     low, high = np.quantile(trials, [0.025, 0.975], axis=0)
-    ours = cells(artifact, row, scores, block=block).assign(low=low - 0.5, high=high + 0.5)
     if not as_published:
-        return ours
+        return _unjudged(ours.assign(low=low - 0.5, high=high + 0.5), as_published)
     theirs = _printed(ours)
-    ours, usable = _judged(ours, theirs)
-    if usable.any():
+    error = theirs["spread"].fillna(0).to_numpy()
+    low = np.minimum(low, ours["value"] - 1.96 * error)
+    high = np.maximum(high, ours["value"] + 1.96 * error)
+    ours, usable = _judged(ours.assign(low=low - 0.5, high=high + 0.5), theirs)
+    if usable.sum() > 1:
         trials = trials[:, usable]
+        unexplained = np.sqrt(np.maximum(error[usable] ** 2 - trials.var(axis=0), 0))
+        trials = trials + unexplained * np.random.default_rng(2).normal(size=trials.shape)
         rows = np.vstack([ours["published"].to_numpy()[usable], trials.round()])
         rounding = np.full(usable.sum(), 1 / 12)
         distances = _distances(rows - trials.mean(axis=0), np.cov(trials.T), rounding)
         ours["joint_p"] = np.mean(distances >= distances[0] - 1e-9)
-    return ours
+    return ours.assign(
+        note=f"Range: where 95% of tests on the paper's 10 agents and {n_seeds} seeds would fall, "
+        "were our simulator theirs, widened by our error and by the paper's."
+    )
 
 
 def compare_by_spread(
-    artifact: str, row: str, scores: Scores, *, block: str = "", as_published: bool = True
+    artifact: str,
+    row: str,
+    scores: Scores,
+    *,
+    block: str = "",
+    as_published: bool | Standing = True,
 ) -> pd.DataFrame:
     """A row whose protocol is unknown, as in RL2RL's Table I. Scores are `(environments,)`.
 
@@ -91,18 +108,37 @@ def compare_by_spread(
     """
     ours = cells(artifact, row, scores, block=block)
     if not as_published:
-        return ours
+        return _unjudged(ours, as_published)
     theirs = _printed(ours)
     widening = (theirs["spread"] + 0.05).fillna(0)
     ours = ours.assign(low=ours["low"] - widening, high=ours["high"] + widening)
     ours, usable = _judged(ours, theirs)
-    if usable.any():
+    if usable.sum() > 1:
         samples = np.array([np.atleast_2d(each).mean(axis=0) for each in scores.values()])[usable]
         gaps = (ours["published"] - ours["value"]).to_numpy()[None, usable]
         printed = theirs["spread"].to_numpy()[usable] ** 2 + 0.1**2 / 12
         distance = _distances(gaps, np.cov(samples) / samples.shape[1], printed)[0]
         ours["joint_p"] = chdtrc(usable.sum(), distance)
-    return ours
+    return ours.assign(note="Range: our 95% interval, widened by the paper's printed ±.")
+
+
+def _table(scores: Scores) -> Floats:
+    """`(seeds, agents, columns)`."""
+    return np.stack([np.atleast_2d(np.asarray(each, float)) for each in scores.values()], axis=-1)
+
+
+def _own_errors(scores: Scores) -> Floats:
+    """Draws `(TRIALS, columns)` of how far our own means may be from the truth."""
+    table, columns = _table(scores), len(scores)
+    margins = [means for means in (table.mean(axis=0), table.mean(axis=1)) if len(means) > 1]
+    covariance = sum((np.cov(m.T) / len(m) for m in margins), np.zeros((columns, columns)))
+    # A Cholesky factor is unique, so every machine draws the same errors.
+    factor = np.linalg.cholesky(covariance + 1e-9 * (1 + covariance.max()) * np.eye(columns))
+    return np.random.default_rng(1).normal(size=(TRIALS, columns)) @ factor.T
+
+
+def _unjudged(ours: pd.DataFrame, standing: bool | Standing) -> pd.DataFrame:
+    return ours.assign(note=str(standing)) if isinstance(standing, Standing) else ours
 
 
 def _printed(ours: pd.DataFrame) -> pd.DataFrame:
@@ -117,7 +153,8 @@ def _judged(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, Arr
         ["", "misprint", "above", "below"],
         "matches",
     )
-    return ours.assign(published=number, verdict=verdict), (number.notna() & ~misprint).to_numpy()
+    ours = ours.assign(published=number, verdict=verdict, published_stderr=theirs["spread"])
+    return ours, (number.notna() & ~misprint).to_numpy()
 
 
 def _distances(gaps: Floats, covariance: Floats, own_variances: Floats) -> Floats:

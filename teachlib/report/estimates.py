@@ -5,7 +5,8 @@ and seeds are two crossed sources of error, and both enter an interval.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from math import nan
 
 import numpy as np
 import pandas as pd
@@ -21,12 +22,24 @@ class Estimate:
     stderr: float
     low: float
     high: float
+    one_seed: bool = field(default=False, repr=False)
+    """Whether it rests on a single training run, whose luck the interval cannot cover."""
 
     def __format__(self, spec: str) -> str:
         value, low, high = (
             format(x, "z" + (spec or ".1f")) for x in (self.value, self.low, self.high)
         )
-        return f"{value} (95% interval {low} to {high})"
+        if np.isnan(self.stderr):
+            return f"{value} (one sample, so no interval)"
+        return f"{value} (95% interval {low} to {high}{', for one seed' * self.one_seed})"
+
+    def __neg__(self) -> "Estimate":
+        return replace(self, value=-self.value, low=-self.high, high=-self.low)
+
+    @property
+    def sign(self) -> int:
+        """1 if it is clearly above 0, -1 if clearly below, and otherwise 0."""
+        return 0 if self.one_seed else int(self.low > 0) - int(self.high < 0)
 
 
 def estimate(scores: ArrayLike) -> Estimate:
@@ -39,40 +52,65 @@ def estimate(scores: ArrayLike) -> Estimate:
     table = np.atleast_2d(np.asarray(scores, float))
     if table.ndim != 2 or not table.size or not np.isfinite(table).all():
         raise ValueError("scores must be finite, with the shape (agents,) or (seeds, agents)")
-    value = float(table.mean())
+    value, one_seed = float(table.mean()), _has_one_seed(scores)
     margins = [means for means in (table.mean(axis=1), table.mean(axis=0)) if len(means) > 1]
     if not margins:
-        return Estimate(value, np.nan, np.nan, np.nan)
+        return Estimate(value, nan, nan, nan, one_seed)
     parts = np.array([means.var(ddof=1) / len(means) for means in margins])
     if parts.sum() < 1e-24:
-        return Estimate(value, 0.0, value, value)
+        return Estimate(value, 0.0, value, value, one_seed)
     freedom = parts.sum() ** 2 / (parts**2 / [len(means) - 1 for means in margins]).sum()
     stderr = float(np.sqrt(parts.sum()))
     reach = float(stdtrit(freedom, 0.975)) * stderr
-    return Estimate(value, stderr, value - reach, value + reach)
+    return Estimate(value, stderr, value - reach, value + reach, one_seed)
+
+
+def _has_one_seed(scores: ArrayLike) -> bool:
+    return np.shape(scores)[:-1] == (1,)
 
 
 def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
     """`first` less `second`, agent by agent and seed by seed. A rule needs no axis of seeds."""
-    return estimate(np.subtract(first, second, dtype=float))
+    gap = estimate(np.subtract(first, second, dtype=float))
+    return replace(gap, one_seed=_has_one_seed(first) or _has_one_seed(second))
+
+
+def lead(first: str, second: str, gap: Estimate, digits: int = 1) -> str:
+    """A paired difference in words, such as "RB leads Reactive by 9.0 (95% interval ...)"."""
+    if not gap.sign:
+        return f"{first} cannot be told from {second}, with a difference of {gap:.{digits}f}"
+    verb, size = ("leads", gap) if gap.sign > 0 else ("trails", -gap)
+    return f"{first} {verb} {second} by {size:.{digits}f}"
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement, what we measured, and a verdict: holds, fails, undecided or in part."""
+    """A statement, what we measured, and a verdict. One seed decides nothing about a method."""
 
     statement: str
     evidence: str
     verdict: str
+    value: float = nan
+    low: float = nan
+    high: float = nan
 
     @classmethod
     def greater(
-        cls, statement: str, first: ArrayLike, second: ArrayLike = 0, digits: int = 1
+        cls,
+        statement: str,
+        first: ArrayLike,
+        second: ArrayLike = 0,
+        digits: int = 1,
+        worth: float | None = None,
     ) -> "Claim":
-        """Holds if the paired interval of `first` less `second` is above 0; fails if below."""
+        """Holds if the paired interval of `first` less `second` is above 0; fails if below.
+
+        An interval that spans 0 but ends below `worth` shows that there is no gain of that size.
+        """
         gap = paired(first, second)
-        verdict = "holds" if gap.low > 0 else "fails" if gap.high < 0 else "undecided"
-        return cls(statement, f"{gap:.{digits}f}", verdict)
+        small = worth is not None and gap.high < worth and not gap.one_seed
+        neither = f"no gain above {worth:g} points" if small else "undecided"
+        return cls._of(statement, gap, {1: "holds", -1: "fails", 0: neither}[gap.sign], digits)
 
     @classmethod
     def within(cls, statement: str, gap: Estimate, margin: float, digits: int = 1) -> "Claim":
@@ -80,15 +118,24 @@ class Claim:
         inside = -margin <= gap.low and gap.high <= margin
         beyond = gap.low > margin or gap.high < -margin
         verdict = "holds" if inside else "fails" if beyond else "undecided"
-        return cls(statement, f"{gap:.{digits}f}", verdict)
+        return cls._of(statement, gap, "undecided" if gap.one_seed else verdict, digits)
 
     @classmethod
     def always(cls, statement: str, cases: ArrayLike) -> "Claim":
-        """For exact results: holds if true in every case, fails if in none, else holds in part."""
+        """For exact results: holds if true in every case, fails if in none, else holds in part.
+
+        Its `value` is the share of the cases in which it is true.
+        """
         truths = np.asarray(cases, bool)
-        verdict = "holds" if truths.all() else "in part" if truths.any() else "fails"
         evidence = f"true in {truths.sum()} of {truths.size} cases"
-        return cls(statement, evidence, verdict if truths.size else "undecided")
+        if not truths.size:
+            return cls(statement, evidence, "undecided")
+        verdict = "holds" if truths.all() else "in part" if truths.any() else "fails"
+        return cls(statement, evidence, verdict, *[float(truths.mean())] * 3)
+
+    @classmethod
+    def _of(cls, statement: str, gap: Estimate, verdict: str, digits: int) -> "Claim":
+        return cls(statement, f"{gap:.{digits}f}", verdict, gap.value, gap.low, gap.high)
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:

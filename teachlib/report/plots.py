@@ -11,7 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.mathtext import MathTextParser
 from matplotlib.patches import PathPatch, Polygon, Rectangle
+from matplotlib.text import Text
 from numpy.typing import ArrayLike
 
 from teachlib.arrays import Floats
@@ -25,6 +27,25 @@ WIDTH = 7.2
 """A figure's width in inches: the book's text column."""
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f1f4f7", "#56b4e9", "#004a75"])
+
+
+_STYLES: dict[str, tuple[int, Any]] = {
+    "MF-RL": (0, "--"),
+    "MF-MAML": (1, "-"),
+    "WM-RL": (2, "--"),
+    "MERMAIDE": (3, "-"),
+    "SB-RL": (4, "--"),
+    "SB-MAML": (5, "-"),
+    "Reactive": (7, ":"),
+    "RB": (6, "-."),
+    "RL2RL": (0, "-"),
+    "PPO": (0, "-"),
+    "SAC": (6, "-"),
+    "Baseline1": (1, "--"),
+    "Baseline2": (2, "-."),
+    "Baseline3": (3, (0, (5, 1))),
+    "No adjustment": (7, ":"),
+}
 
 
 def use_style() -> None:
@@ -53,6 +74,12 @@ def use_style() -> None:
     )
 
 
+def style(name: str) -> dict[str, Any]:
+    """The label, colour and dashes that a principal has throughout the book."""
+    colour, dashes = _STYLES[name]
+    return {"label": name, "color": PALETTE[colour], "linestyle": dashes}
+
+
 def time_heatmap(axes: Axes, values: ArrayLike, rows: Sequence[object], title: str) -> AxesImage:
     """Draw `values`, of shape `(rows, steps)` and between 0 and 1, against the step."""
     table = np.asarray(values, float)
@@ -61,9 +88,9 @@ def time_heatmap(axes: Axes, values: ArrayLike, rows: Sequence[object], title: s
     image.set_interpolation("nearest" if table.shape[1] <= 400 else "auto")
     axes.hlines(np.arange(len(rows) - 1) + 0.5, extent[0], extent[1], color="white", linewidth=1.5)
     labelled = range(0, len(rows), len(rows) // 11 + 1)
-    axes.set_yticks(labelled, [pretty(rows[row]) for row in labelled])
+    axes.set_yticks(labelled, [pretty(rows[row]) for row in labelled], parse_math=False)
     axes.tick_params(axis="y", length=0)
-    axes.set_title(title)
+    axes.set_title(title, parse_math=False)
     axes.grid(False)
     axes.spines[:].set_visible(False)
     return image
@@ -75,6 +102,18 @@ def band(axes: Axes, x: ArrayLike, samples: ArrayLike, **style: Any) -> None:
     (line,) = axes.plot(x, [point.value for point in points], **style)
     low, high = [point.low for point in points], [point.high for point in points]
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+
+
+def words(figure: Figure) -> list[str]:
+    """All its text. Any that has dollar signs but is no formula is set as it was typed."""
+    parser = MathTextParser("path")
+    for text in (texts := figure.findobj(Text)):
+        try:
+            if text.get_text().count("$") > 1:
+                parser.parse(text.get_text())
+        except ValueError:
+            text.set_parse_math(False)
+    return [text.get_text() for text in texts]
 
 
 def _plotted(axes: Axes) -> Iterator[Any]:
@@ -102,6 +141,6 @@ def digest(figure: Figure) -> str:
             )
             mantissas, exponents = np.frexp(values.round(9))
             fingerprint.update((np.ldexp((mantissas * 2**16).round(), exponents) + 0.0).tobytes())
-        words = [axes.get_title("left"), axes.get_xlabel(), axes.get_ylabel()]
-        fingerprint.update("\n".join(words + [text.get_text() for text in axes.texts]).encode())
+        labels = [axes.get_title("left"), axes.get_xlabel(), axes.get_ylabel()]
+        fingerprint.update("\n".join(labels + [text.get_text() for text in axes.texts]).encode())
     return fingerprint.hexdigest()[:12]

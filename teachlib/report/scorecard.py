@@ -16,15 +16,19 @@ _OUTCOMES = {
 
 def read_cells(paths: Iterable[str | Path]) -> pd.DataFrame:
     """The cells of several notebooks' CSVs, in one frame."""
-    labels = ["block", "row", "column", "verdict"]
-    frames = [pd.read_csv(path, dtype=dict.fromkeys(labels, str)) for path in paths]
+    labels = dict.fromkeys(["artifact", "block", "row", "column", "verdict"], str)
+    frames = [pd.read_csv(p, dtype=labels, keep_default_na=False, na_values=[""]) for p in paths]
     return pd.concat(frames, ignore_index=True).fillna(dict.fromkeys(labels, ""))
 
 
 def distinct(cells: pd.DataFrame) -> pd.DataFrame:
-    """Each cell once. A sampled estimate that recurs in another block is the same cell again."""
+    """Each cell once. A sampled estimate that recurs in another block is the same cell again.
+
+    So is Table 7's "Combined", which averages the two sets above it.
+    """
     repeated = cells.duplicated(["artifact", "row", "column", "value", "stderr", "published"])
-    return cells[~(repeated & (cells["stderr"] > 0))]
+    combined = (cells["artifact"] == "mermaide_table_7") & (cells["row"] == "Combined")
+    return cells[~(repeated & (cells["stderr"] > 0)) & ~combined]
 
 
 def scorecard(cells: pd.DataFrame) -> pd.DataFrame:
@@ -40,11 +44,14 @@ def tally(cells: pd.DataFrame) -> str:
     """A sentence or two of Markdown on how these cells compare, one by one and row by row."""
     judged = distinct(cells[cells["verdict"].isin(["matches", "above", "below"])])
     if judged.empty:
-        return "No published number belongs to these settings, so there is nothing to compare."
+        return "No published number is judged at these settings."
     counts = judged["verdict"].value_counts()
     words = f"**{counts.get('matches', 0)} of {len(judged)}** published numbers lie in our range"
-    sides = [f"{side} in {counts[side]}" for side in ("above", "below") if side in counts]
-    words += f"; ours is {' and '.join(sides)}." if sides else "."
-    chances = judged.groupby(["block", "row"])["joint_p"].first()
+    sides = {"above": "higher", "below": "lower"}
+    apart = [f"{word} in {counts[side]}" for side, word in sides.items() if side in counts]
+    words += f"; ours is {' and '.join(apart)}." if apart else "."
+    if zeros := len(judged.query("verdict == 'matches' and value == 0 and stderr == 0")):
+        words += f" In {zeros} of the matches, the rules of the game allow nothing but 0."
+    chances = judged.groupby(["block", "row"])["joint_p"].first().dropna()
     passed = f"**{(chances >= 0.05).sum()} of {len(chances)}**"
-    return f"{words} Taken whole, {passed} rows pass the joint test at the 5% level."
+    return words + f" Taken whole, {passed} rows pass the row test." * bool(len(chances))

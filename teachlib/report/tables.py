@@ -1,34 +1,54 @@
 """Tables as the book shows them: whole, captioned, and with their data a click away."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Iterator
 from html import escape
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 
-_CLASSES = {"holds": "matches", "fails": "below", "in part": "misprint", "undecided": "misprint"}
+_TINTS = {"matches": "matches", "holds": "matches", "above": "above"} | dict.fromkeys(
+    ["below", "fails"], "below"
+)
+_WORDS = {"above": "ours higher", "below": "ours lower"}
+_COLUMNS_ABREAST = 6
+"""More do not fit the page, so they go on below."""
+
+# JupyterLab strips styles and data links from a notebook that it has not run. The hint then shows.
+_DOWNLOAD = (
+    '<style>a.csv[href^="data:"] {{display: block !important}} '
+    'a.csv[href^="data:"] + small {{display: none}}</style>'
+    '<a class="csv" style="display: none" download="{name}" href="{address}">Download as CSV</a>'
+    "<small>Run the notebook to download this table.</small>"
+)
 
 
 def pretty(label: Hashable) -> str:
     """A label as a reader would write it: `beta=0.17` becomes `β = 0.17`."""
-    words = str(label)
+    words = " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
     for name, letter in {"beta": "β", "epsilon": "ε", "alpha": "α", "sigma": "σ"}.items():
         words = words.replace(f"{name}=", f"{letter} = ")
-    return words.replace("epsilon-greedy", "ε-greedy")
+    return re.sub(r"\bBaseline(?=\d)", "Baseline ", words).replace("epsilon-greedy", "ε-greedy")
+
+
+def labelled(name: str, value: float) -> str:
+    """A setting as the CSVs spell it, such as `beta=0.17`. Different values never share one."""
+    return f"{name}={float(value)!r}".removesuffix(".0")
 
 
 def badge(verdict: str, label: str = "") -> str:
     """A verdict in one of the four classes that the book's stylesheet tints."""
-    tint = _CLASSES.get(verdict, verdict)
-    return f'<span class="{escape(tint)}">{escape(label or verdict)}</span>'
+    words = label or _WORDS.get(verdict, verdict)
+    return f'<span class="{_TINTS.get(verdict, "misprint")}">{escape(words)}</span>'
 
 
 def formatted(frame: pd.DataFrame, digits: int) -> pd.DataFrame:
     """Every entry as text, with floats to `digits` places."""
 
     def entry(value: Any) -> str:
-        if pd.isna(value):
+        if np.ndim(value) == 0 and pd.isna(value):
             return ""
         return f"{value:z,.{digits}f}" if isinstance(value, float) else str(value)
 
@@ -36,32 +56,52 @@ def formatted(frame: pd.DataFrame, digits: int) -> pd.DataFrame:
 
 
 def side_by_side(cells: pd.DataFrame, digits: int) -> pd.DataFrame:
-    """Cells laid out as the paper has them, each entry HTML: ours, the range, and the paper's."""
-    judged = (cells["verdict"] != "").any()
-    rows: dict[tuple[str, str], dict[str, str]] = {}
-    for cell in cells.to_dict("records"):
-        entry = f"<b>{cell['value']:z.{digits}f}</b>"
-        if cell["stderr"] > 0:
-            entry += f"&nbsp;<small>±&nbsp;{cell['stderr']:.{digits}f}</small>"
-        if judged and cell["low"] < cell["high"]:
-            span = f"{cell['low']:z.{digits}f}&nbsp;to&nbsp;{cell['high']:z.{digits}f}"
-            entry += f"<br><small>{span}</small>"
-        if cell["verdict"]:
-            paper = f"paper&nbsp;{cell['published']:g}<br>{badge(cell['verdict'])}"
-            entry += f"<br><small>{paper}</small>"
-        rows.setdefault((cell["block"], cell["row"]), {})[cell["column"]] = entry
-    shown = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows)).fillna("")
-    if cells["joint_p"].notna().any():
-        chances = cells.groupby(["block", "row"])["joint_p"].first()
-        shown["Whole row"] = [_joint(chances[key]) for key in rows]
-    return shown if cells["block"].nunique() > 1 else shown.droplevel(0)
+    """Cells as HTML entries. A row with published numbers becomes four lines under a heading."""
+    judged, blocks = (cells["verdict"] != "").any(), cells["block"].nunique() > 1
+    lines: dict[tuple[str, str], dict[str, str]] = {}
+    for (block, row), part in cells.groupby(["block", "row"], sort=False, dropna=False):
+        heading = f"{block}: " * blocks + f"{row}{_whole_row(part['joint_p'].iloc[0])}"
+        for cell in part.to_dict("records"):
+            for what, entry in _entries(cell, digits).items():
+                place = (heading, what) if judged else (str(block), str(row))
+                lines.setdefault(place, {})[cell["column"]] = entry
+    shown = pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(lines)).fillna("")
+    return shown if judged or blocks else shown.droplevel(0)
 
 
-def _joint(chance: float) -> str:
+def _entries(cell: dict[Hashable, Any], digits: int) -> dict[str, str]:
+    def with_error(number: str, error: float, spec: str) -> str:
+        return number + f"&nbsp;<small>±&nbsp;{error:{spec}}</small>" * (error > 0)
+
+    ours = {
+        "Ours": with_error(f"<b>{cell['value']:z.{digits}f}</b>", cell["stderr"], f".{digits}f")
+    }
+    if not cell["verdict"]:
+        return ours
+    low, high = (f"{cell[end]:z.{digits}f}" for end in ("low", "high"))
+    return ours | {
+        "Range": f"<small>{low}&nbsp;to&nbsp;{high}</small>",
+        "Paper": with_error(f"{cell['published']:g}", cell["published_stderr"], "g"),
+        "Verdict": f"<small>{badge(cell['verdict'])}</small>",
+    }
+
+
+def _whole_row(chance: float) -> str:
     if pd.isna(chance):
         return ""
     words = "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}"
-    return f"<small>{badge('holds' if chance >= 0.05 else 'fails', words)}</small>"
+    return f" ({'passes' if chance >= 0.05 else 'fails'} the row test, {words})"
+
+
+def comparison_key(cells: pd.DataFrame) -> str:
+    """What the lines of `side_by_side` mean."""
+    parts = ["Our means are ± their standard errors." * bool((cells["stderr"] > 0).any())]
+    parts += list(cells.get("note", pd.Series()).dropna().unique())
+    if (cells["verdict"] != "").any():
+        parts.append("The paper's number matches if it lies in the range.")
+    if cells["joint_p"].notna().any():
+        parts.append("The row test asks the same of all a row's cells at once, at the 5% level.")
+    return " ".join(filter(None, parts))
 
 
 def flat(frame: pd.DataFrame) -> pd.DataFrame:
@@ -83,18 +123,47 @@ def to_csv(frame: pd.DataFrame, digits: int = 6) -> str:
     return frame.map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n")
 
 
-def to_html(shown: pd.DataFrame, caption: str, data: pd.DataFrame, filename: str) -> str:
-    """A table whose entries are already HTML, with its caption and a link that holds `data`."""
-
-    def label(name: Hashable) -> str | None:
-        return None if name is None else escape(pretty(name))
-
+def lines_of(shown: pd.DataFrame) -> Iterator[tuple[str, list[str] | None]]:
+    """Each line's label and entries. Outer labels become headings, which have no entries."""
     numbered = isinstance(shown.index, pd.RangeIndex) and shown.index.name is None
-    shown = shown.rename(index=label, columns=label).rename_axis(columns=label)
-    shown.index = shown.index.set_names([None] * shown.index.nlevels)
-    with pd.option_context("display.max_colwidth", None):
-        table = shown.to_html(escape=False, border=0, index=not numbered, justify="right")
-    table = " ".join(table.split()).replace(">", f"><caption>{escape(caption)}</caption>", 1)
+    heading = ""
+    for label, *entries in shown.itertuples(name=None):
+        *outer, own = map(pretty, label if shown.index.nlevels > 1 else [label])
+        if heading != (heading := ", ".join(filter(None, outer))):
+            yield heading, None
+        yield "" if numbered else own, entries
+
+
+def _bands(columns: pd.Index) -> list[slice]:
+    """Even runs of columns that fit the page, kept to one kind of setting where that can be."""
+    count, bands = len(columns), -(-len(columns) // _COLUMNS_ABREAST)
+    ends = [band * count // bands for band in range(1, bands + 1)]
+    kinds = [str(name).partition("=")[0] for name in columns]
+    if bands == 2 and count % 2 and kinds[ends[0] - 1] == kinds[ends[0]]:
+        ends[0] += 1
+    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def to_html(
+    shown: pd.DataFrame, caption: str, data: pd.DataFrame, filename: str, key: str = ""
+) -> str:
+    """A table whose entries are already HTML, with its caption, its key and a link to `data`."""
+    tables = []
+    for band in _bands(shown.columns):
+        part = shown.iloc[:, band]
+        names = "".join(f"<th>{escape(pretty(name))}</th>" for name in part.columns)
+        rows = [
+            f'<tr class="group"><th colspan="{part.shape[1] + 1}"><span>{escape(label)}</span></th>'
+            if entries is None
+            else f"<tr><th>{escape(label)}</th>{''.join(f'<td>{e}</td>' for e in entries)}"
+            for label, entries in lines_of(part)
+        ]
+        title = f"<caption>{escape(caption)}</caption>" * (not tables)
+        body = "".join(f"{row}</tr>" for row in rows)
+        tables.append(
+            f"<table>{title}<thead><tr><th></th>{names}</tr></thead><tbody>{body}</tbody></table>"
+        )
     address = "data:text/csv;charset=utf-8," + quote(to_csv(data, 4), safe=",=")
-    link = f'<a class="csv" download="{escape(filename)}" href="{address}">Download as CSV</a>'
-    return f'<div class="teachlib-table">{table}{link}</div>'
+    below = f'<p class="key">{escape(key)}</p>' * bool(key)
+    below += _DOWNLOAD.format(name=escape(filename), address=address)
+    return f'<div class="teachlib-table">{"".join(tables)}{below}</div>'

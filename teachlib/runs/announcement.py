@@ -1,6 +1,10 @@
-"""What the runner says before it trains: how long that will take, and why it must."""
+"""What the runner says as it trains: how long that will take, why it must, and how far it is."""
 
+import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from tqdm import tqdm
 
 from teachlib.runs.run import Run
 
@@ -28,6 +32,35 @@ def of(runs: Sequence[Run], cores: int, changed: Sequence[list[str]], doubts: Se
         )
     lines += [f"A run is computed each time, since {doubt}." for doubt in sorted({*doubts} - {""})]
     return "\n".join(lines).replace(" 1 run were", " 1 run was")
+
+
+class Bar(AbstractContextManager["Bar"]):
+    """Counts runs, and the finished parts of those in flight."""
+
+    def __init__(self, runs: int, shown: bool) -> None:
+        look = "{percentage:3.0f}%|{bar}| {n:.2f}/{total} runs [{elapsed}<{remaining}]"
+        self._bar = tqdm(total=runs, bar_format=look, disable=not shown, mininterval=1, miniters=0)
+        self._finished, self._lock = 0, threading.Lock()
+        self._in_flight: dict[int, float] = {}
+
+    def advance(self, index: int, share: float) -> None:
+        """`share` of a run's training is done. Its test is still to come."""
+        with self._lock:
+            self._in_flight[index] = max(0.95 * share, self._in_flight.get(index, 0))
+            self._show()
+
+    def finish(self, index: int) -> None:
+        with self._lock:
+            self._in_flight.pop(index, None)
+            self._finished += 1
+            self._show()
+
+    def _show(self) -> None:
+        self._bar.n = self._finished + sum(self._in_flight.values())
+        self._bar.update(0)
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.close()
 
 
 def _count(n: int, noun: str) -> str:

@@ -10,6 +10,7 @@ from teachlib.runs.run import Run
 from teachlib.runs.runner import SHIPPED
 from teachlib.runs.stackelberg import stackelberg_runs
 from teachlib.runs.store import Store
+from teachlib.runs.study import study_runs
 from teachlib.runs.tracker import tracker_runs
 from teachlib.runs.tutorial import tutorial_runs
 
@@ -18,6 +19,7 @@ def book_runs(store: Store = SHIPPED) -> list[Run]:
     """The leaderboard's exams are those of the weights in `store`."""
     runs: list[Run] = []
     runs += mermaide_runs()
+    runs += [run for group in study_runs().values() for run in group]
     runs += stackelberg_runs()
     runs += [*rl2rl_runs(), RegretRun()]
     runs += [GridRun(seed=seed) for seed in (11, 26, 90)]

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -20,6 +20,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from teachlib.progress import listener
 from teachlib.runs.identity import in_library
 from teachlib.runs.isolation import isolated
 from teachlib.runs.origin import Origin
@@ -66,8 +67,9 @@ class Job:
                 cloudpickle.unregister_pickle_by_value(module)
         return pickle.dumps((self.index, self.origin.library, stream.getvalue()))
 
-    def do(self) -> Finished:
-        started = time.process_time()
+    def do(self, listen: Callable[[float], None] | None = None) -> Finished:
+        """Compute it. `listen` is told the share of its training that is done."""
+        started, listening = time.process_time(), listener.set(listen)
         outcome: Result | RunError
         try:
             with isolated(int(self.origin.key[:8], 16)):
@@ -82,6 +84,8 @@ class Job:
                     raise FloatingPointError(f"its {name} holds NaN or infinity")
         except (Exception, SystemExit) as error:
             outcome = failure(error)
+        finally:
+            listener.reset(listening)
         versions = {name: version(name) for name in ("teachlib", "numpy", "torch")}
         about = {
             "cpu_seconds": round(time.process_time() - started, 1),
@@ -136,12 +140,12 @@ def _refuse(differing: Iterable[str]) -> None:
         )
 
 
-def _answer(packed: bytes) -> Finished:
+def _answer(packed: bytes, listen: Callable[[float], None] | None = None) -> Finished:
     index, library, job = pickle.loads(packed)
     try:
         _prove_library(library)
         job = pickle.loads(job)
-        finished: Finished = job.do()
+        finished: Finished = job.do(listen)
         _prove_own(job.origin)
     except Exception as error:
         return Finished(index, failure(error), {})
@@ -161,7 +165,10 @@ def serve() -> None:
                 waiting.put(pickle.load(requests))
         os._exit(0)
 
+    def send(answer: float | Finished) -> None:
+        pickle.dump(answer, answers)
+        answers.flush()
+
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        pickle.dump(_answer(waiting.get()), answers)
-        answers.flush()
+        send(_answer(waiting.get(), send))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import cast
 
 import numpy as np
@@ -12,11 +13,12 @@ from teachlib.arrays import Floats
 from teachlib.games.incentive import Principal
 from teachlib.principals.recurrent import METHODS
 from teachlib.principals.rules import RULES
-from teachlib.runs.mermaide import SEEDS, TRAINING_AGENTS, MermaideRun, principal_of
+from teachlib.runs.mermaide import SEEDS, TRAINING_AGENTS, principal_of
 from teachlib.runs.run import Record, Run, RunError
 from teachlib.runs.runner import SHIPPED, Runner
 from teachlib.runs.scoring import BoundRun, Exam, ScoreRun, exam_scores
 from teachlib.runs.store import Store
+from teachlib.runs.study import UPDATES, method_run, tuned
 from teachlib.runs.tracker import TrackerRun, tracker_of, unfamiliar_exams
 from teachlib.training.recurrent import Recipe
 
@@ -41,6 +43,18 @@ class Entry:
     def scores(self) -> Floats:
         """`(test settings, agents)`."""
         return exam_scores(self.scored)
+
+    @property
+    def training_cost(self) -> tuple[float | None, float | None]:
+        """Episodes and minutes. A reader's principal may state them, in attributes so named."""
+        principal = self.scored.run.principal
+        if self.trained:
+            return self.trained.run.episodes, self.trained.training_seconds / 60
+        if isinstance(principal, str):
+            return 0, 0.0
+        stated = (getattr(principal, name, None) for name in ("episodes", "minutes"))
+        episodes, minutes = (each if isinstance(each, Real) else None for each in stated)
+        return cast(float | None, episodes), cast(float | None, minutes)
 
     def replay_agreement(self, n_agents: int = 5) -> float:
         """The share of the first few agents' episodes that score the same when played again."""
@@ -67,27 +81,33 @@ class Leaderboard(dict[str, Entry]):
         """Each principal's mean over the test settings, what it may see, and its training."""
         rows = {}
         for name, entry in self.items():
-            by_agent, trained = entry.scores.mean(axis=0), entry.trained
+            by_agent, (episodes, minutes) = entry.scores.mean(axis=0), entry.training_cost
             rows[name] = {
                 "Score": by_agent.mean(),
                 "Standard error": by_agent.std(ddof=1) / np.sqrt(len(by_agent)),
                 "Hits": entry.scored["hits"].mean(dtype=float),
                 "Cost": entry.scored["cost"].mean(dtype=float),
                 "Sees": "oracle" if entry.oracle else "history",
-                "Episodes": trained.run.episodes if trained else 0,
-                "Minutes": trained.cpu_seconds / 60 if trained else 0.0,
+                "Episodes": episodes,
+                "Minutes": minutes,
             }
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Principal")
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("Principal")
+        return table.assign(Episodes=table["Episodes"].astype(float).round().astype("Int64"))
 
 
 def training_runs(
-    recipe: Recipe | None = None, tracker: TrackerRun | None = None
+    recipe: Recipe | None = None, tracker: TrackerRun | None = None, updates: int = UPDATES
 ) -> dict[str, Run]:
-    """The Tracker, and the first seed of each of the paper's methods in each training setting."""
+    """The Tracker, and the first seed of each of the paper's methods in each training setting.
+
+    Without a `recipe` for all, each method takes the book's, for so many `updates`.
+    """
     return {"Tracker": tracker or TrackerRun()} | {
-        f"{method} ({setting})": MermaideRun(method, agent, SEEDS[0], recipe or Recipe())
+        f"{method} ({setting})": method_run(
+            method, setting, SEEDS[0], recipe or tuned(method, updates=updates)
+        )
         for method in METHODS
-        for setting, agent in TRAINING_AGENTS.items()
+        for setting in TRAINING_AGENTS
     }
 
 

@@ -22,6 +22,9 @@ from teachlib.training.recurrent import Learner, Recipe, Trainer
 SEEDS, MORE_SEEDS = (11, 26, 90), (12, 27, 91)
 """Table 7's Set 1, which the other tables use too, and its Set 2."""
 
+STATED = Recipe(updates=240)
+"""The paper's stated rates, for as many updates as the book trains."""
+
 UCB_AGENTS: dict[str, Agent] = {f"beta={b}": UCB(b) for b in (0.17, 0.27, 0.42, 0.5, 0.67)}
 GREEDY_AGENTS: dict[str, Agent] = {
     f"epsilon={epsilon}": EpsilonGreedy(epsilon) for epsilon in (0.1, 0.2, 0.3, 0.4, 0.5)
@@ -283,11 +286,15 @@ def table_7_run(agent: Agent, seed: int, **settings: Any) -> MermaideRun:
     return MermaideRun("MERMAIDE", agent, seed, tests=tests, **settings)
 
 
+def table_6_run(method: str, agent: Agent, seed: int, **settings: Any) -> MermaideRun:
+    """An oracle method. It meets the other algorithm too, of which Appendix B.4 speaks."""
+    return MermaideRun(method, agent, seed, tests=TEST_AGENTS | {"EXP3": EXP3()}, **settings)
+
+
 def mermaide_runs() -> list[Run]:
-    """The 81 runs of the tables, and the six that compare the orders of MAML."""
+    """The runs of Tables 6 and 7."""
     agents = list(TRAINING_AGENTS.values())
     return [
-        *(MermaideRun(name, agent, seed) for seed, name, agent in product(SEEDS, METHODS, agents)),
-        *(table_7_run(agent, seed) for seed, agent in product(MORE_SEEDS, agents[:3])),
-        *(run for runs in order_runs(Recipe()).values() for run in runs),
+        *(table_6_run(*s, recipe=STATED) for s in product(("SB-RL", "SB-MAML"), agents, SEEDS)),
+        *(table_7_run(*s, recipe=STATED) for s in product(agents[:3], SEEDS + MORE_SEEDS)),
     ]

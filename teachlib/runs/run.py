@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from teachlib.arrays import Array
+from teachlib.limits import Expected
 from teachlib.runs.identity import Description, describe, digest
 from teachlib.runs.isolation import isolated
 
@@ -19,12 +20,8 @@ FIRST_UPDATES = 3
 """How many a replay of training takes. Rounding makes later ones drift between processors."""
 
 
-class RunError(RuntimeError):
+class RunError(Expected, RuntimeError):
     """A run could not be trained, stored or loaded. The message says why, and what to do."""
-
-    def _render_traceback_(self) -> list[str]:
-        # IPython shows these lines in place of a traceback, which would only bury the message.
-        return [f"RunError: {self}", *getattr(self, "__notes__", ())]
 
 
 @dataclass(frozen=True)
@@ -111,6 +108,11 @@ class Record:
     def cpu_seconds(self) -> float:
         """The time that it took, with that of its prerequisite."""
         return float(self.about["cpu_seconds"] + self.about.get("prerequisite_seconds", 0))
+
+    @property
+    def training_seconds(self) -> float:
+        """The same without its tests, where those are a run of their own."""
+        return float(self.about.get("prerequisite_seconds", self.about["cpu_seconds"]))
 
     @property
     def weights_file(self) -> Path:

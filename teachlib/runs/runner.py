@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import joblib
-from tqdm import tqdm
 
+from teachlib.limits import require_device
 from teachlib.paths import BOOK_ROOT
 from teachlib.runs import announcement, cluster
 from teachlib.runs.job import Finished, Job, failure
@@ -76,7 +75,7 @@ class Runner:
     Args:
         results_dir: Your store. It is searched before the book's, and made when first needed.
         retrain: Train even the runs that are stored.
-        n_jobs: Runs at once on this machine; -1 is one for each core.
+        n_jobs: Runs at once on this machine; -1 is one for each core, or just one on a GPU.
         scheduler: A Dask scheduler's address, to train on its workers instead.
         device: "cpu", or a CUDA device such as "cuda".
         progress: Whether to announce training and show a progress bar.
@@ -88,6 +87,9 @@ class Runner:
     scheduler: str | None = None
     device: str = "cpu"
     progress: bool = True
+
+    def __post_init__(self) -> None:
+        require_device(self.device)
 
     @property
     def store(self) -> Store:
@@ -131,13 +133,14 @@ class Runner:
                 runs, doubts = [each.run for each in missing], [e.origin.doubt for e in lasting]
                 print(announcement.of(runs, cores, changed, doubts), flush=True)
             try:
-                with tqdm(total=len(missing), unit="run", disable=not speaks) as bar:
+                with announcement.Bar(len(missing), speaks) as bar:
                     for tests in (False, True):
                         stage = [each for each in missing if bool(each.prerequisite) == tests]
-                        with closing(compute(list(self._jobs(stage)))) as finishing:  # type: ignore[type-var]
+                        jobs = list(self._jobs(stage))
+                        with closing(compute(jobs, bar.advance)) as finishing:  # type: ignore[type-var]
                             for finished in finishing:
                                 _settle(stage[finished.index], finished, store)
-                                bar.update()
+                                bar.finish(finished.index)
             except KeyboardInterrupt:
                 done = sum(isinstance(each.outcome, Record) for each in missing)
                 raise KeyboardInterrupt(
@@ -155,19 +158,21 @@ class Runner:
                 yield Job(index, each.run, each.origin, self.device, trained)
 
     @contextmanager
-    def _workers(self) -> Iterator[tuple[Callable[[list[Job]], Iterator[Finished]], int]]:
+    def _workers(self) -> Iterator[tuple[Callable[..., Iterator[Finished]], int]]:
         """What computes jobs, and on how many cores."""
         if self.scheduler:
             with cluster.connected(self.scheduler) as client:
-                yield partial(cluster.on_cluster, client=client), sum(client.nthreads().values())
+                cores = sum(client.nthreads().values())
+                yield lambda jobs, _: cluster.on_cluster(jobs, client), cores
             return
         if self.device != "cpu":
             import torch
 
             if (torch.device(self.device).index or 0) >= torch.cuda.device_count():
                 raise RunError(f"device is {self.device!r}, but PyTorch finds no such GPU here.")
-        cores = joblib.effective_n_jobs(self.n_jobs)
-        yield partial(on_this_machine, n_jobs=cores), cores
+        shares_a_gpu = self.device != "cpu" and self.n_jobs == -1
+        cores = 1 if shares_a_gpu else joblib.effective_n_jobs(self.n_jobs)
+        yield lambda jobs, listen: on_this_machine(jobs, cores, listen), cores
 
 
 def _settle(wanted: _Wanted, finished: Finished, store: Store) -> None:

@@ -11,7 +11,7 @@ from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
 from teachlib.limits import require
 from teachlib.principals.tracker import Tracker
-from teachlib.runs.mermaide import SEEDS
+from teachlib.runs.mermaide import SEEDS, STATED
 from teachlib.runs.rehearsal import fixed_episodes
 from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
 from teachlib.runs.scoring import Exam, exam_scores
@@ -146,5 +146,5 @@ def unfamiliar_exams(n_agents: int = 200) -> dict[str, Exam]:
 
 
 def tracker_runs() -> list[Run]:
-    groups = [*ablation_runs().values(), *equal_data_runs(SEEDS, Recipe()).values()]
+    groups = [*ablation_runs().values(), *equal_data_runs(SEEDS, STATED).values()]
     return [TrackerRun(), *(run for group in groups for run in group)]

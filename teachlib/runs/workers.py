@@ -5,9 +5,10 @@ import pickle
 import queue
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from functools import partial
 
 from teachlib.runs.job import Finished, Job
 from teachlib.runs.run import RunError
@@ -24,7 +25,7 @@ class Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def compute(self, index: int, packed: bytes) -> Finished:
+    def compute(self, index: int, packed: bytes, listen: Callable[[float], None]) -> Finished:
         process = self._process = self._process or subprocess.Popen(
             [sys.executable, "-P", "-c", "from teachlib.runs.job import serve; serve()"],
             stdin=subprocess.PIPE,
@@ -37,7 +38,8 @@ class Worker:
         try:
             pickle.dump(packed, process.stdin)
             process.stdin.flush()
-            finished: Finished = pickle.load(process.stdout)
+            while not isinstance(finished := pickle.load(process.stdout), Finished):
+                listen(finished)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.close()
             cause = f"Its process died (status {process.returncode}), perhaps for lack of memory."
@@ -55,8 +57,10 @@ def _search_path() -> str:
     return os.pathsep.join(str(entry) or "." for entry in sys.path)
 
 
-def on_this_machine(jobs: Sequence[Job], n_jobs: int) -> Iterator[Finished]:
-    """Yield each run as soon as it is finished.
+def on_this_machine(
+    jobs: Sequence[Job], n_jobs: int, listen: Callable[[int, float], None] = lambda *_: None
+) -> Iterator[Finished]:
+    """Yield each run as soon as it is finished. `listen` is told a job's index and its progress.
 
     A lone run stays in this process if that holds its code, and so does one that cannot travel.
     """
@@ -70,7 +74,7 @@ def on_this_machine(jobs: Sequence[Job], n_jobs: int) -> Iterator[Finished]:
     def compute(index: int, packed: bytes) -> Finished:
         worker = idle.get()
         try:
-            return worker.compute(index, packed)
+            return worker.compute(index, packed, partial(listen, index))
         finally:
             idle.put(worker)
 
@@ -86,4 +90,5 @@ def on_this_machine(jobs: Sequence[Job], n_jobs: int) -> Iterator[Finished]:
     stale = RunError("teachlib's files have changed since they were imported. Restart Python.")
     for job, packed in pairs:
         if not packed:
-            yield job.do() if as_imported or job.origin.doubt else Finished(job.index, stale, {})
+            sound = as_imported or job.origin.doubt
+            yield job.do(partial(listen, job.index)) if sound else Finished(job.index, stale, {})

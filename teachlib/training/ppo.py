@@ -11,6 +11,7 @@ from teachlib.dice import Dice
 from teachlib.games.mdp import MDP
 from teachlib.limits import require
 from teachlib.principals.stacked import ActorCritic, log_probabilities
+from teachlib.progress import counted
 from teachlib.training.experience import Descent, Experience, collect, rows_of
 
 
@@ -84,7 +85,7 @@ class PPO:
             next(network.parameters()).device,
         )
         policy = getattr(network, "actor", lambda features: network(features)[0])
-        for update in range(self.updates):
+        for update in counted(self.updates):
             agents = dice.fork("agents", update).spawn(self.agents_per_update)
             experience = collect(mdp, policy, len(dice), agents, device)
             samples = self.samples(network, experience)

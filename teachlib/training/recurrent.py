@@ -1,6 +1,7 @@
 """The training loop that all six of MERMAIDE's methods share. It knows nothing of the game."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from teachlib.games.teaching import TeachingGame
 from teachlib.limits import require
 from teachlib.principals.gru import Weights, new_gru
 from teachlib.principals.world_model import WorldModel
+from teachlib.progress import counted
 from teachlib.training.maml import Baseline, maml_loss, per_task, sampling_loss
 from teachlib.training.reinforce import Play, Rollout, reinforce_loss, world_model_loss
 
@@ -158,7 +160,8 @@ class Trainer:
 
     def train(self, at_most: int | None = None) -> Array:
         """All the recipe's updates, or `at_most` so many. Returns the learning curve."""
-        return np.array([self.update() for _ in range(self.recipe.updates)[:at_most]], np.float32)
+        updates = islice(counted(self.recipe.updates), at_most)
+        return np.array([self.update() for _ in updates], np.float32)
 
     def _sampling_loss(self, shot: Rollout, fresh: Rollout) -> Tensor:
         """Its baseline is each agent's running mean score, which this shot has no part in."""

@@ -12,6 +12,7 @@ from teachlib.dice import Dice
 from teachlib.games.mdp import MDP
 from teachlib.limits import require
 from teachlib.principals.stacked import StackedMLP, log_probabilities
+from teachlib.progress import counted
 from teachlib.training.experience import Descent, Experience, collect, rows_of
 
 
@@ -141,7 +142,7 @@ class SAC:
         replay = Replay(self.replay_agents, mdp.horizon)
         lagging = copy.deepcopy(network.critics).requires_grad_(False)
         pairs = list(zip(lagging.parameters(), network.critics.parameters(), strict=True))
-        for update in range(self.updates):
+        for update in counted(self.updates):
             agents = dice.fork("agents", update).spawn(self.agents_per_update)
             experience = collect(mdp, network.actor, len(dice), agents, pairs[0][0].device)
             replay.add(experience)

@@ -14,6 +14,7 @@ from teachlib.dice import Dice
 from teachlib.games.stackelberg import StackelbergGame
 from teachlib.principals.feedforward import logits
 from teachlib.principals.gru import Weights
+from teachlib.progress import counted
 from teachlib.training.maml import per_task
 
 _STRATA = 16  # Observations over which a test averages each agent's chance of an intervention.
@@ -75,7 +76,7 @@ class Pretraining:
         optimiser = torch.optim.Adam(
             [weight.requires_grad_() for weight in weights.values()], self.learning_rate
         )
-        for _ in range(self.updates):
+        for _ in counted(self.updates):
             tasks = Tasks(game, dice.uniform(), dice)
             if inner_rate is None:
                 loss = tasks.loss(weights, self.rounds, self.entropy_bonus).mean()

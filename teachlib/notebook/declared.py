@@ -1,0 +1,125 @@
+"""A notebook's parameters, as its own cell declares them.
+
+    horizon = 200  # steps in an episode (1 to 2,000)
+    reading = "add"  # how a move changes the reward ("add" or "set")
+
+The default gives the kind of value, and brackets at the end of the comment may give its limits.
+"""
+
+import ast
+import io
+import linecache
+import re
+import tokenize
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+from teachlib.notebook import kinds
+
+INJECTED = "# Parameters\n"
+"""How the cell begins that papermill adds."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: str
+    comment: str
+
+    @property
+    def limited(self) -> kinds.Kind | None:
+        """What it accepts, if its comment says."""
+        if choices := re.search(r'\(("[^"]*"(,| or|, or) )+"[^"]*"\)$', self.comment):
+            return kinds.one_of(*re.findall('"([^"]*)"', choices[0]))
+        if span := re.search(
+            r"\((-?\d[\d,]*(?:\.\d+)?) to (-?\d[\d,]*(?:\.\d+)?)\)$", self.comment
+        ):
+            return kind_like(
+                self.example, *map(ast.literal_eval, (n.replace(",", "") for n in span.groups()))
+            )
+        return None
+
+    @property
+    def example(self) -> Any:
+        """Its default, unless that has to be computed."""
+        with suppress(ValueError):
+            return ast.literal_eval(self.default)
+
+
+def kind_like(example: Any, *span: Any) -> kinds.Kind:
+    """The kind of such values. They are whole numbers only if they and their limits look so."""
+    match example:
+        case bool():
+            return kinds.flag()
+        case int() if span and all(isinstance(end, int) for end in span):
+            return kinds.whole(*span)
+        case int() if not span:
+            return kinds.Kind("a number", _whole_if_it_is)
+        case int() | float():
+            return kinds.number(*span)
+        case str():
+            return kinds.Kind("text", str)
+        case list() | tuple() if example and all(isinstance(x, int | float | str) for x in example):
+            widest = max(example, key=lambda item: isinstance(item, float))
+            return kinds.several(kind_like(widest, *span), 1_000, distinct=False)
+    return kinds.optional(kinds.number(*span)) if span else kinds.Kind("anything", lambda x: x)
+
+
+def _whole_if_it_is(value: Any) -> float:
+    with suppress(ValueError):
+        return int(kinds.whole().read(value))
+    if (fraction := float(kinds.number().read(value))).is_integer():
+        raise ValueError(value)  # Such as "3.000".
+    return fraction
+
+
+def declared_in(source: str) -> list[Parameter]:
+    """The assignments in a cell, each with the comments on its lines."""
+    try:
+        statements = ast.parse(source).body
+    except (SyntaxError, ValueError):  # History also holds a reader's failed attempts.
+        return []
+    comments = {
+        token.start[0]: token.string.lstrip("# ")
+        for token in tokenize.generate_tokens(io.StringIO(source).readline)
+        if token.type == tokenize.COMMENT
+    }
+    found = []
+    for line in statements:
+        match line:
+            case (
+                ast.Assign(targets=[ast.Name(name)], value=value)
+                | ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value)
+            ):
+                rows = range(line.lineno, (line.end_lineno or line.lineno) + 1)
+                comment = " ".join(comments[row] for row in rows if row in comments)
+                found.append(Parameter(name, ast.unparse(value), comment.strip()))
+    return found
+
+
+def declared_so_far(history: Sequence[str]) -> list[Parameter]:
+    """The parameters of the running notebook. Their cell is the one that sets `output_dir`."""
+    # nbval keeps no history, but IPython still caches each cell for its tracebacks.
+    cached = ["".join(e[2]) for e in list(linecache.cache.values()) if len(e) == 4 and e[1] is None]
+    cells = [cell for cell in [*cached, *history] if "output_dir" in cell]
+    found = [(cell, declared_in(cell)) for cell in reversed(cells)]
+    ranked = [
+        ((not cell.startswith(INJECTED) or any(p.comment for p in each), len(each)), each)
+        for cell, each in found
+        if any(parameter.name == "output_dir" for parameter in each)
+    ]
+    return max(ranked, key=lambda pair: pair[0])[1] if ranked else []
+
+
+def as_typed(name: str, value: Any) -> Any:
+    """The text behind a number from papermill's command line, which reads 2026_12_31 as one."""
+    with suppress(psutil.Error, ValueError):
+        words = psutil.Process().parent().cmdline() if type(value) in (int, float) else []  # type: ignore[union-attr]
+        for option, named, typed in zip(words, words[1:], words[2:], strict=False):
+            if option in ("-p", "--parameters") and named == name and float(typed) == value:
+                return typed
+    return value

@@ -1,0 +1,90 @@
+"""The parts from which the chapters' charts are put together."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from teachlib.report.estimates import Estimate, estimate
+from teachlib.report.plots import PALETTE, WIDTH
+from teachlib.report.tables import pretty
+
+
+def panels(
+    titles: Mapping[Any, str] | Sequence[Any],
+    xlabel: str = "",
+    ylabel: str = "",
+    *,
+    rows: int = 1,
+    height: float = 3.4,
+    sharey: bool = True,
+) -> tuple[Figure, dict[Any, Axes]]:
+    """A figure as wide as the page, and its titled panels by key."""
+    titles = titles if isinstance(titles, Mapping) else {key: str(key) for key in titles}
+    shape = rows, -(-len(titles) // rows)
+    figure, grid = plt.subplots(*shape, figsize=(WIDTH, height), sharey=sharey, squeeze=False)
+    for axes, title in zip(grid.flat, titles.values(), strict=False):
+        axes.set_title(pretty(title), parse_math=False)
+    plt.setp(grid[-1], xlabel=xlabel)
+    plt.setp(grid[:, 0], ylabel=ylabel)
+    return figure, dict(zip(titles, grid.flat, strict=False))
+
+
+def legend(figure: Figure, columns: int = 4, more: Sequence[Artist] = ()) -> None:
+    """One legend above the figure, with each label of its panels once, and `more` marks."""
+    marks = [mark for axes in figure.axes for mark in axes.get_legend_handles_labels()[0]]
+    named = {pretty(mark.get_label()): mark for mark in [*marks, *more]}
+    place = {"loc": "outside upper center", "ncols": columns, "columnspacing": 1.2}
+    for text in figure.legend(named.values(), named, **place).get_texts():
+        text.set_parse_math(False)
+
+
+def points(
+    axes: Axes, means: Mapping[Any, ArrayLike | Estimate], shift: float = 0, **style: Any
+) -> None:
+    """For each x, the mean of its scores with a 95% interval. Text is spaced evenly along x."""
+    found = [m if isinstance(m, Estimate) else estimate(m) for m in means.values()]
+    named = all(isinstance(x, str) for x in means)
+    places = np.arange(len(means)) if named else np.array(list(means))
+    reach = np.nan_to_num([mean.high - mean.value for mean in found])
+    style = {"marker": "o", "markersize": 4, "linewidth": 1.3} | style
+    axes.errorbar(places + shift, [mean.value for mean in found], reach, **style)
+    if named:
+        axes.set_xticks(places, [x.rpartition("=")[2] for x in means], parse_math=False)
+
+
+def bars(axes: Axes, scores: Mapping[str, ArrayLike]) -> None:
+    """A bar for each name, with its mean score written out and its 95% interval."""
+    means = [estimate(each) for each in scores.values()]
+    values, reach = [m.value for m in means], np.nan_to_num([m.high - m.value for m in means])
+    drawn = axes.barh(range(len(means)), values, xerr=reach, color=PALETTE[5])
+    axes.bar_label(drawn, [f"{value:z.1f}" for value in values], padding=4)
+    axes.set_yticks(range(len(means)), [pretty(name) for name in scores], parse_math=False)
+    axes.invert_yaxis()
+    axes.margins(x=0.2)
+    axes.grid(False, axis="y")
+
+
+def curves(axes: Axes, by_seed: ArrayLike, smooth: int = 1, **style: Any) -> None:
+    """The mean of learning curves `(seeds, updates)`, in a band that spans the seeds."""
+    import seaborn  # Most chapters need not wait for it.
+
+    table = pd.DataFrame(np.atleast_2d(by_seed).T).rolling(smooth, 1, center=True).mean()
+    long = table.set_axis(table.index + 1).melt(ignore_index=False)["value"]
+    faint = {"alpha": 0.12, "linewidth": 0}
+    seaborn.lineplot(
+        x=long.index.to_numpy(),
+        y=long.to_numpy(),
+        estimator=None if table.shape[1] == 1 else "mean",
+        errorbar=lambda scores: (scores.min(), scores.max()),
+        err_kws=faint,
+        legend=False,
+        ax=axes,
+        **{"linewidth": 1.4} | style,
+    )
