@@ -24,10 +24,12 @@ lint: $(INSTALLED)
 browser-test: $(INSTALLED)
 	$(BIN)/pytest -q -m browser tests/book
 
-# The stored outputs must also hold on two threads, and on a processor without vector instructions.
+# The stored outputs must also hold on two threads, and with the oldest x86-64 kernels of each library.
 processor-test: $(INSTALLED)
 	OMP_NUM_THREADS=2 $(BIN)/pytest -q $(NBVAL)
-	ATEN_CPU_CAPABILITY=default $(PYTEST) $(NBVAL)
+	ATEN_CPU_CAPABILITY=default MKL_ENABLE_INSTRUCTIONS=SSE4_2 ONEDNN_MAX_CPU_ISA=SSE41 \
+	OPENBLAS_CORETYPE=Nehalem NPY_ENABLE_CPU_FEATURES=X86_V2 \
+	NUMBA_CPU_NAME=generic NUMBA_CPU_FEATURES=+sse2 $(PYTEST) $(NBVAL)
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab

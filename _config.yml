@@ -46,6 +46,6 @@ sphinx:
     autodoc_inherit_docstrings: false
     autodoc_preserve_defaults: true
     nitpick_ignore_regex: [["py:.*", ".*"]] # Other libraries' types: their indexes are online.
-    add_module_names: false
+    add_module_names: true
     toc_object_entries: false
     default_role: literal

@@ -3,16 +3,19 @@ root: book/index
 parts:
   - caption: MERMAIDE
     chapters:
-      - file: notebooks/mermaide_stackelberg
       - file: notebooks/mermaide_figures_4_6
       - file: notebooks/mermaide_table_5
+      - file: notebooks/mermaide_from_scratch
+      - file: notebooks/mermaide_stackelberg
       - file: notebooks/mermaide_table_6
       - file: notebooks/mermaide_table_7
       - file: notebooks/mermaide_baselines
+      - file: notebooks/mermaide_meta_learning
   - caption: RL2RL
     chapters:
-      - file: notebooks/rl2rl_figure_2
+      - file: notebooks/rl2rl_from_scratch
       - file: notebooks/rl2rl_table_1
+      - file: notebooks/rl2rl_figure_2
       - file: notebooks/rl2rl_figure_3
   - caption: Beyond the papers
     chapters:

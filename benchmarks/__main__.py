@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 
-NAMES = ("simulate", "maml", "reinforce", "ppo")
+NAMES = ("simulate", "maml", "reinforce", "run", "ppo")
 
 
 def main() -> None:

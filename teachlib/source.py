@@ -177,7 +177,7 @@ def _locate(module: str) -> Iterator[File]:
     if top == "teachlib":
         homes = sys.modules["teachlib"].HOMES
         rest = homes[rest[0]].split(".") if rest and rest[0] in homes else rest
-        yield from _at(module, PACKAGE.joinpath(*rest))
+        yield from _at(".".join([top, *rest]), PACKAGE.joinpath(*rest))
         return
     if top in sys.stdlib_module_names or top == "__main__":
         return

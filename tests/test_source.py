@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from teachlib.source import File, source_digest
+import teachlib
+from teachlib.source import File, imported_by, source_digest
 
 SOURCE = '''
 """A docstring."""
@@ -39,3 +40,9 @@ def test_only_what_the_source_says_counts(old, new, same):
 def test_a_package_in_the_user_site_is_not_the_readers_own():
     assert not File("numpy", Path("/me/.local/lib/python3.11/site-packages/numpy.py")).is_local
     assert File("mine", Path("/me/paper/mine.py")).is_local
+
+
+def test_a_name_from_the_top_level_counts_as_its_own_module():
+    found = {file.name for file in imported_by("from teachlib import UCB")}
+    assert "teachlib/agents/bandits.py" in found
+    assert all(getattr(teachlib, name).__name__ == name for name in teachlib.__all__)

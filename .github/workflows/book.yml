@@ -18,16 +18,27 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
           cache: pip
       - run: .ci/run
       - run: make processor-test
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
+
+  pythons:
+    strategy:
+      matrix:
+        python: ["3.11.2", "3.13"]
+    runs-on: ubuntu-latest
+    container: python:${{ matrix.python }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - run: make book PYTHON=python
 
   publish:
     if: github.event_name != 'pull_request' && github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
@@ -42,4 +53,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

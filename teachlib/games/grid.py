@@ -8,7 +8,7 @@ from teachlib.agents.q_learning import QLearner
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.moves import own_copy
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
 
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
 """Up, right, down and left, as changes of (row, column). A move into a wall stays put."""
@@ -54,12 +54,12 @@ class GridWorld:
         for name in ("start", "agent_goal", "system_goal"):
             place = tuple(getattr(self, name))
             if len(place) != 2:
-                raise ValueError(f"{name} must be a row and a column, not {place}")
+                raise SettingError(f"{name} must be a row and a column, not {place}")
             for coordinate in place:
                 require(f"{name}'s row and column", coordinate, 0, self.size - 1, whole=True)
             object.__setattr__(self, name, place)
         if len({self.start, self.agent_goal, self.system_goal}) < 3:
-            raise ValueError("start, agent_goal and system_goal must be three different cells")
+            raise SettingError("start, agent_goal and system_goal must be three different cells")
 
     def cell(self, place: Place) -> int:
         return place[0] * self.size + place[1]

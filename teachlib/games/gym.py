@@ -23,7 +23,7 @@ from teachlib.games.mdp import MDP
 from teachlib.games.moves import IllegalMove
 from teachlib.games.teaching import TeachingGame
 from teachlib.games.teaching_mdp import Features, Summary, TeachingMDP
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
 
 
 class OneEpisode(gymnasium.Env[Floats, np.int64]):
@@ -51,7 +51,7 @@ class OneEpisode(gymnasium.Env[Floats, np.int64]):
         if not self.steps_left:
             raise gymnasium.error.ResetNeeded("No episode is in progress. Call reset().")
         if not self.action_space.contains(action):
-            raise ValueError(f"action must be 0 to {self.mdp.n_actions - 1}, not {action!r}")
+            raise SettingError(f"action must be 0 to {self.mdp.n_actions - 1}, not {action!r}")
         features, rewards = self.mdp.step(np.array([action]))
         self.steps_left -= 1
         return features[0], float(rewards[0]), not self.steps_left, False, {}

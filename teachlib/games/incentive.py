@@ -11,7 +11,7 @@ from teachlib.agents import Agent
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.moves import Withholding, checked_arms, checked_levels, own_copy
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
 
 MAX_STEPS = 100_000_000
 """The most agents x horizon that one call plays. Its record then takes 1 GB."""
@@ -124,7 +124,7 @@ class IncentiveGame:
             require("each of levels", level, 0)
         object.__setattr__(self, "levels", tuple(sorted({float(level) for level in self.levels})))
         if 0 not in self.levels:
-            raise ValueError(f"levels must include 0, for not paying, but are {self.levels}")
+            raise SettingError(f"levels must include 0, for not paying, but are {self.levels}")
 
     def population(self, n_agents: int, seed: int = 0, split: str = "test") -> Population:
         """Agents of one split: "train", "validation" or "test". A larger number only appends."""
@@ -144,7 +144,9 @@ class IncentiveGame:
         """Agents with the given base rewards: one vector, or one a row."""
         rewards = np.atleast_2d(np.asarray(base_rewards, float))
         if rewards.shape[1:] != (self.n_arms,) or not np.isfinite(rewards).all():
-            raise ValueError(f"base_rewards must hold {self.n_arms} finite numbers for each agent")
+            raise SettingError(
+                f"base_rewards must hold {self.n_arms} finite numbers for each agent"
+            )
         return Population(rewards, Dice.seeded(seed, len(rewards), "given"))
 
     def play(self, agent: Agent, principal: Principal, population: Population) -> Episodes:

@@ -13,6 +13,7 @@ import numpy as np
 from teachlib.agents import UCB, Agent, EpsilonGreedy
 from teachlib.arrays import Floats
 from teachlib.games.incentive import IncentiveGame, IncentiveState, Population
+from teachlib.limits import SettingError
 
 _DEVIATIONS = 4 * math.sqrt(2)  # Noise may close a gap by four deviations of two single rewards.
 _GRAIN = 0.005
@@ -21,14 +22,14 @@ _GRAIN = 0.005
 def upper_bound(game: IncentiveGame, agent: Agent, population: Population) -> Floats:
     """The bound for each agent of the population, given its luck."""
     if game.penalty != 1 or max(game.levels) != 1:
-        raise ValueError("the bound is derived for penalty = 1 and a top level of 1")
+        raise SettingError("the bound is derived for penalty = 1 and a top level of 1")
     rivals = np.delete(population.base_rewards, game.target, axis=1)
     gaps = rivals - population.base_rewards[:, [game.target]] - _DEVIATIONS * game.noise
     if isinstance(agent, UCB):
         return _against_ucb(game, agent.beta, gaps)
     if isinstance(agent, EpsilonGreedy):
         return _against_greedy(game, IncentiveState(game, agent, population), gaps)
-    raise ValueError(f"the bound is derived for UCB and EpsilonGreedy, not for {agent}")
+    raise SettingError(f"the bound is derived for UCB and EpsilonGreedy, not for {agent}")
 
 
 def _against_ucb(game: IncentiveGame, beta: float, gaps: Floats) -> Floats:

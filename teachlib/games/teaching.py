@@ -9,7 +9,7 @@ from teachlib.agents import UCB1, Agent
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.moves import Withholding, checked_arms, checked_levels, own_copy
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
 
 ADJUSTMENTS = (-1.0, 0.0, 1.0)
 
@@ -119,7 +119,7 @@ class TeachingGame:
         if self.noise != "coin":
             require("noise", self.noise, 0)
         if self.reading not in ("add", "set"):
-            raise ValueError(f'reading must be "add" or "set", not {self.reading!r}')
+            raise SettingError(f'reading must be "add" or "set", not {self.reading!r}')
 
     def environments(self, n_environments: int, seed: int = 0, split: str = "test") -> Environments:
         """Random bandits. Splits are unrelated, and a larger `n_environments` only appends."""

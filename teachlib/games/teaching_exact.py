@@ -16,7 +16,7 @@ from teachlib.dice import Dice
 from teachlib.games.mdp import one_hot
 from teachlib.games.teaching import ADJUSTMENTS, Environments, TeachingGame, TeachingView
 from teachlib.games.teaching_mdp import Summary
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
 
 MAX_MEMORIES = 20_000
 """The most memories at any one step."""
@@ -52,7 +52,7 @@ class ExactTeaching:
     def __init__(self, game: TeachingGame, environments: Environments) -> None:
         plain = game.noise == "coin" and game.reading == "add" and not game.system_noise
         if not (plain and isinstance(game.agent, UCB)):
-            raise ValueError('Only noise="coin", reading="add", exact Y and UCB can be solved.')
+            raise SettingError('Only noise="coin", reading="add", exact Y and UCB can be solved.')
         self.game, self.environments, self.stages = game, environments, []
         shown = np.add.outer([0, 1], ADJUSTMENTS)[..., None]
         memories = np.zeros((1, 2 * game.n_arms))

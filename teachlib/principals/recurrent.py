@@ -8,6 +8,7 @@ from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, View
 from teachlib.games.mdp import one_hot
+from teachlib.limits import SettingError
 from teachlib.principals.gru import Unroll, Weights
 from teachlib.principals.world_model import WorldModel, history
 
@@ -80,7 +81,7 @@ class RecurrentPrincipal:
         """Refuse a game in which the weights' inputs and outputs would mean something else."""
         for name in ("n_arms", "target", "levels") if self.trained_in else ():
             if (then := getattr(self.trained_in, name)) != (now := getattr(game, name)):
-                raise ValueError(
+                raise SettingError(
                     f"These weights belong to another game: they were trained with {name}={then}, "
                     f"and this one has {name}={now}."
                 )

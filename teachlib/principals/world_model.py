@@ -11,7 +11,7 @@ from teachlib.dice import Dice
 from teachlib.games.incentive import Episodes, IncentiveGame
 from teachlib.games.mdp import one_hot
 from teachlib.games.teaching import ADJUSTMENTS, TeachingGame
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
 from teachlib.principals.gru import Unroll, Weights, new_gru
 
 _EPISODES_AT_ONCE = 32
@@ -101,13 +101,13 @@ class WorldModel:
             raise TypeError("Only a world model of an IncentiveGame reads arms and levels alone.")
         arms, levels = np.atleast_2d(arms, levels)
         if arms.shape != levels.shape or arms.ndim != 2:
-            raise ValueError(
+            raise SettingError(
                 f"arms {arms.shape} and levels {levels.shape} must be (episodes, steps)"
             )
         if not np.isin(arms, range(self.game.n_arms)).all():
-            raise ValueError(f"arms must be whole numbers, 0 to {self.game.n_arms - 1}")
+            raise SettingError(f"arms must be whole numbers, 0 to {self.game.n_arms - 1}")
         if not np.isin(levels, self.game.levels).all():
-            raise ValueError(f"levels must be among the game's, {self.game.levels}")
+            raise SettingError(f"levels must be among the game's, {self.game.levels}")
         return arms.astype(np.int64), levels.astype(float)
 
     def _logits(self, followed: Unroll, arms: Ints, levels: Floats) -> Floats:

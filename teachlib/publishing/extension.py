@@ -1,5 +1,7 @@
 """The Sphinx extension that `_config.yml` loads: figures, folds, Binder and `{{ book... }}`."""
 
+import re
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ def setup(app: Sphinx) -> None:
     app.connect("config-inited", _configure)
     app.connect("doctree-read", _dress_cells)
     app.connect("html-page-context", _drop_thebe)
+    app.connect("autodoc-process-signature", _hide_factories)
 
 
 def _configure(app: Sphinx, config: Config) -> None:
@@ -27,6 +30,17 @@ def _configure(app: Sphinx, config: Config) -> None:
         theme["launch_buttons"] |= {"binderhub_url": binder.HUB, "notebook_interface": "jupyterlab"}
     launch = repository and binder.launch_address(repository, theme["repository_branch"])
     config.myst_substitutions = config.myst_substitutions | {"book": Book(Path(app.srcdir), launch)}
+
+
+def _hide_factories(
+    app: Sphinx, what: str, name: str, thing: Any, _: Any, signature: str | None, returns: Any
+) -> tuple[str | None, Any]:
+    """A dataclass shows a default that it makes as `<factory>`. Name what makes it instead."""
+    for each in fields(thing) if signature and is_dataclass(thing) else ():
+        made = f"{each.name}={getattr(each.default_factory, '__name__', '')}()"
+        shown = made if isinstance(each.default_factory, type) else f"{each.name}=..."
+        signature = re.sub(rf"\b{each.name}=<factory>", shown, str(signature))
+    return signature, returns
 
 
 def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _: object) -> None:

@@ -4,9 +4,12 @@ A question with no answer raises an error, and that fails the build.
 """
 
 import io
+import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -14,9 +17,13 @@ import yaml
 from nbformat import NotebookNode
 
 from teachlib.notebook.parameters import PARAMETERS, SIZE_LIMITS
-from teachlib.paths import PACKAGE
 from teachlib.publishing import notebooks
 from teachlib.report import read_cells, scorecard, tables
+
+_MEMBERS = """
+   :members:
+   :inherited-members: Run, dict, Protocol
+   :exclude-members: compute, compute_from, first_updates, rescore, rehearse, prerequisite"""
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,13 @@ class Book:
         cell = self._cell(chapter, labels)
         return f"{cell['value']:z.{digits}f}&nbsp;±&nbsp;{cell['stderr']:.{digits}f}"
 
+    def interval(self, chapter: str, digits: int = 1, **labels: str) -> str:
+        """One cell's value, with its `low` and `high` in brackets."""
+        value, low, high = (
+            self.value(chapter, digits, of, **labels) for of in ("value", "low", "high")
+        )
+        return f"{value} ({low}&nbsp;to&nbsp;{high})"
+
     def matching(self, *chapters: str, rows: str = ".*") -> str:
         """Such as "27 of 30": the sound published numbers that match, in the rows that fit."""
         cells = pd.concat(map(self.cells, chapters))
@@ -66,18 +80,20 @@ class Book:
         return tables.badge(self.claim(chapter, words)["verdict"])
 
     def scorecard(self, *parts: str) -> str:
-        """For each chapter in these parts of the contents, its cells and claims by verdict."""
-        rows = {}
+        """For each chapter in these parts of the contents: its cells, and its claims by verdict."""
+        rows = []
         for chapter in self._chapters(*parts):
-            counts = scorecard(self.cells(chapter)).sum()
-            verdicts = pd.Series([claim["verdict"] for claim in self._written(chapter).claims])
-            link = f"[{self._title(chapter)}](/notebooks/{chapter}.ipynb)"
-            claims = ", ".join(
-                f"{tables.badge(str(v))}&nbsp;×&nbsp;{n}"
-                for v, n in verdicts.value_counts().items()
+            counts, claims = scorecard(self.cells(chapter)).sum(), self._written(chapter).claims
+            judged = counts["match"] + counts["differ"]
+            numbers = [f"{counts['match']}&nbsp;of&nbsp;{judged} numbers match"] * bool(judged)
+            papers, ours = (
+                _counted(claim["verdict"] for claim in claims if claim["whose"] == whose)
+                for whose in ("paper", "ours")
             )
-            rows[link] = {**counts.rename(str.capitalize), "Claims": claims}
-        return pd.DataFrame(rows).T.rename_axis("Chapter").to_markdown()
+            if numbers or claims:
+                link = f"[{self._title(chapter)}](/notebooks/{chapter}.ipynb)"
+                rows.append((link, "<br>".join(numbers + papers), "<br>".join(ours)))
+        return _markdown_table(rows, "Chapter", "The paper's numbers and claims", "Our questions")
 
     def parameters(self) -> str:
         """A section for each notebook, with its parameters as its own cell gives them."""
@@ -116,20 +132,14 @@ class Book:
         ]
         return _markdown_table(rows, "Kind of run", "Runs", "Minutes on one core")
 
-    def api(self, *packages: str) -> str:
-        """A section for each package or module, from the docstrings."""
-        sections = []
-        for package in packages:
-            files = sorted([*PACKAGE.glob(f"{package}.py"), *PACKAGE.glob(f"{package}/*.py")])
-            for file in files:
-                parts = file.relative_to(PACKAGE.parent).with_suffix("").parts
-                module = ".".join(parts).removesuffix(".__init__")
-                level = "#" * (module.count(".") + 1)
-                sections.append(
-                    f"{level} `{module}`\n\n```{{eval-rst}}\n.. automodule:: {module}\n"
-                    f"   :members:\n   :ignore-module-all:\n```"
-                )
-        return "\n\n".join(sections)
+    def api(self, module: str, names: str = "") -> str:
+        """These names of a module, or all that it exports, from their docstrings."""
+        loaded, entries = import_module(module), []
+        for name in names.split() or loaded.__all__:
+            is_class = isinstance(getattr(loaded, name), type)
+            kind, members = ("class", _MEMBERS) if is_class else ("function", "")
+            entries.append(f".. auto{kind}:: {module}.{name}{members}")
+        return "```{eval-rst}\n" + "\n\n".join(entries) + "\n```"
 
     def binder_badge(self) -> str:
         """Drawn by the stylesheet, since Binder's own image would be a request to another site."""
@@ -162,6 +172,11 @@ class Book:
         if len(cells) > 1:
             raise LookupError(f"{chapter}.csv has {len(cells)} lines with {labels}, not one.")
         return cells.iloc[0]
+
+
+def _counted(verdicts: Iterable[str]) -> list[str]:
+    counts = Counter(re.sub(" above .*", "", verdict) for verdict in verdicts)
+    return [f"{tables.badge(verdict)}&nbsp;×&nbsp;{n}" for verdict, n in counts.most_common()]
 
 
 def _markdown_table(rows: Iterable[Iterable[str]], *header: str) -> str:

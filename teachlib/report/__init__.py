@@ -7,13 +7,14 @@ from teachlib.report.comparison import (
     compare,
     compare_by_spread,
     published,
+    share,
     simulate_protocol,
 )
 from teachlib.report.estimates import Claim, Estimate, claims_table, estimate, lead, paired
 from teachlib.report.plots import PALETTE, WIDTH, band, style, time_heatmap
 from teachlib.report.scorecard import distinct, read_cells, scorecard, tally
 from teachlib.report.standing import Standing, standing
-from teachlib.report.tables import labelled, pretty
+from teachlib.report.tables import labelled, literal, pretty
 
 __all__ = [
     "COLUMNS",
@@ -34,6 +35,7 @@ __all__ = [
     "labelled",
     "lead",
     "legend",
+    "literal",
     "paired",
     "panels",
     "points",
@@ -41,6 +43,7 @@ __all__ = [
     "published",
     "read_cells",
     "scorecard",
+    "share",
     "simulate_protocol",
     "standing",
     "style",

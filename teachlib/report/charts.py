@@ -1,7 +1,7 @@
 """The parts from which the chapters' charts are put together."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -23,7 +23,7 @@ def panels(
     *,
     rows: int = 1,
     height: float = 3.4,
-    sharey: bool = True,
+    sharey: bool | Literal["row"] = True,
 ) -> tuple[Figure, dict[Any, Axes]]:
     """A figure as wide as the page, and its titled panels by key."""
     titles = titles if isinstance(titles, Mapping) else {key: str(key) for key in titles}
@@ -40,8 +40,9 @@ def legend(figure: Figure, columns: int = 4, more: Sequence[Artist] = ()) -> Non
     """One legend above the figure, with each label of its panels once, and `more` marks."""
     marks = [mark for axes in figure.axes for mark in axes.get_legend_handles_labels()[0]]
     named = {pretty(mark.get_label()): mark for mark in [*marks, *more]}
-    place = {"loc": "outside upper center", "ncols": columns, "columnspacing": 1.2}
-    for text in figure.legend(named.values(), named, **place).get_texts():
+    spacing: dict[str, Any] = {"ncols": columns, "columnspacing": 1.2}
+    drawn = figure.legend(named.values(), named, loc="outside upper center", **spacing)
+    for text in drawn.get_texts():
         text.set_parse_math(False)
 
 
@@ -53,8 +54,8 @@ def points(
     named = all(isinstance(x, str) for x in means)
     places = np.arange(len(means)) if named else np.array(list(means))
     reach = np.nan_to_num([mean.high - mean.value for mean in found])
-    style = {"marker": "o", "markersize": 4, "linewidth": 1.3} | style
-    axes.errorbar(places + shift, [mean.value for mean in found], reach, **style)
+    usual: dict[str, Any] = {"marker": "o", "markersize": 4, "linewidth": 1.3}
+    axes.errorbar(places + shift, [mean.value for mean in found], reach, **usual | style)
     if named:
         axes.set_xticks(places, [x.rpartition("=")[2] for x in means], parse_math=False)
 
@@ -67,7 +68,7 @@ def bars(axes: Axes, scores: Mapping[str, ArrayLike]) -> None:
     axes.bar_label(drawn, [f"{value:z.1f}" for value in values], padding=4)
     axes.set_yticks(range(len(means)), [pretty(name) for name in scores], parse_math=False)
     axes.invert_yaxis()
-    axes.margins(x=0.2)
+    axes.margins(x=0.3)
     axes.grid(False, axis="y")
 
 

@@ -44,6 +44,19 @@ def cells(artifact: str, row: str, scores: Scores, *, block: str = "") -> pd.Dat
     )
 
 
+def share(
+    artifact: str, row: str, column: str, cases: ArrayLike, *, block: str = ""
+) -> pd.DataFrame:
+    """One cell: the share of the cases that are true, with Wilson's 95% interval."""
+    truths = np.asarray(cases, float)
+    centre, spread = (
+        truths.sum() + 1.96**2 / 2,
+        1.96 * np.sqrt(truths.size * truths.var() + 0.98**2),
+    )
+    low, high = np.array([centre - spread, centre + spread]) / (truths.size + 1.96**2)
+    return cells(artifact, row, {column: truths}, block=block).assign(low=low, high=high)
+
+
 def simulate_protocol(scores: Scores, n_agents: int = 10, n_seeds: int = 3) -> Floats:
     """The rows `(TRIALS, columns)` that a test on so few agents and seeds could have printed."""
     table, generator = _table(scores), np.random.default_rng(0)

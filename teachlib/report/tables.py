@@ -33,6 +33,11 @@ def pretty(label: Hashable) -> str:
     return re.sub(r"\bBaseline(?=\d)", "Baseline ", words).replace("epsilon-greedy", "ε-greedy")
 
 
+def literal(name: object) -> str:
+    """Markdown that shows a reader's name as it was typed."""
+    return re.sub(r"[^\w ]|_", lambda sign: f"&#{ord(sign[0])};", str(name))
+
+
 def labelled(name: str, value: float) -> str:
     """A setting as the CSVs spell it, such as `beta=0.17`. Different values never share one."""
     return f"{name}={float(value)!r}".removesuffix(".0")
@@ -148,7 +153,7 @@ def to_html(
     shown: pd.DataFrame, caption: str, data: pd.DataFrame, filename: str, key: str = ""
 ) -> str:
     """A table whose entries are already HTML, with its caption, its key and a link to `data`."""
-    tables = []
+    tables: list[str] = []
     for band in _bands(shown.columns):
         part = shown.iloc[:, band]
         names = "".join(f"<th>{escape(pretty(name))}</th>" for name in part.columns)

@@ -49,7 +49,7 @@ def _compute(index: int, packed: bytes) -> Finished:
     """In a process of its own, so that it meets no old module and cannot kill Dask's worker."""
     worker = Worker()
     try:
-        return worker.compute(index, packed)
+        return worker.compute(index, packed, lambda _: None)
     finally:
         worker.close()
 

@@ -35,10 +35,14 @@ def keep(n_jobs: int = -1, runs: Sequence[Run] | None = None) -> None:
         return
     groups = [group for records in affected.values() for group in _apart_from_seeds(records)]
     print(f"Changed: {', '.join(sorted(edited))}. Replaying {len(groups)} runs.", flush=True)
-    faults = joblib.Parallel(n_jobs)(joblib.delayed(_disagreement)(group) for group in groups)
-    refused = {
-        group[0].run.kind: fault for group, fault in zip(groups, faults, strict=True) if fault
-    }
+    replayed = {record.run.key for records in affected.values() for record in records}
+    firsts = [group[0].run.prerequisite for group in groups]
+    shares = [bool(first and first.key in replayed) for first in firsts]
+    faults = joblib.Parallel(n_jobs)(map(joblib.delayed(_disagreement), groups, shares))
+    refused = {g[0].run.kind: fault for g, fault in zip(groups, faults, strict=True) if fault}
+    for group, first in zip(groups, firsts, strict=True):
+        if first and first.kind in refused:
+            refused.setdefault(group[0].run.kind, f"it tests the weights of {first.kind}")
     ledger = EqualSources.read()
     for kind in sorted(affected.keys() - refused.keys()):
         ledger.declare(kind, [*map(library_of, affected[kind]), source])
@@ -59,7 +63,7 @@ def _apart_from_seeds(records: list[Record]) -> list[list[Record]]:
     return list(groups.values())
 
 
-def _disagreement(group: list[Record]) -> str:
+def _disagreement(group: list[Record], training_is_replayed: bool) -> str:
     """What differs in the replay, if anything.
 
     One tipped choice spoils the updates after it, but a changed behaviour spoils every seed's.
@@ -68,7 +72,8 @@ def _disagreement(group: list[Record]) -> str:
     try:
         if can_rescore(record) and (share := rescored_share(record)) < _AGREED:
             return f"only {share:.0%} of its test results are as recorded, in {record.run}"
-        if not any(retrained_share(each) >= _AGREED for each in group[:3]):
+        agreeing = (retrained_share(each) >= _AGREED for each in group[:3])
+        if not training_is_replayed and not any(agreeing):
             return f"its first updates are not as recorded, in {record.run}"
     except Exception as error:
         return f"{type(error).__name__}: {error}, in {record.run}"

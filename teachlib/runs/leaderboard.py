@@ -11,6 +11,7 @@ import pandas as pd
 
 from teachlib.arrays import Floats
 from teachlib.games.incentive import Principal
+from teachlib.limits import SettingError
 from teachlib.principals.recurrent import METHODS
 from teachlib.principals.rules import RULES
 from teachlib.runs.mermaide import SEEDS, TRAINING_AGENTS, principal_of
@@ -72,6 +73,11 @@ class Leaderboard(dict[str, Entry]):
         self.failures = dict(failures or {})
         """Why each principal that is missing could not play."""
 
+    @property
+    def own(self) -> list[str]:
+        """The names of your own entries."""
+        return [name for name, entry in self.items() if not entry.trained and name not in RULES]
+
     def __missing__(self, name: str) -> Entry:
         if name in self.failures:
             raise RunError(f"{name} could not play. {self.failures[name]}")
@@ -128,7 +134,7 @@ def leaderboard(
     runner, own = runner or Runner(), own or {}
     learners = training_runs() if learners is None else learners
     if taken := sorted(own.keys() & {*RULES, *learners}):
-        raise ValueError(f"{taken[0]!r} is on the leaderboard already. Choose another name.")
+        raise SettingError(f"{taken[0]!r} is on the leaderboard already. Choose another name.")
     for name, principal in own.items():
         if isinstance(principal, type) or not hasattr(principal, "act"):
             raise TypeError(f"{name!r} must be a principal, such as Mine(), not {principal!r}.")

@@ -206,6 +206,6 @@ def meeting_runs() -> list[Run]:
     shared = [replace(SHARED_PPO, updates=times * SHARED_PPO.updates) for times in (1, 4)]
     return [
         *(AcrossEnvironmentsRun(seed=seed, learner=ppo) for ppo in shared for seed in SEEDS),
-        *(MermaideTeachingRun(seed=seed) for seed in SEEDS),
+        *(MermaideTeachingRun(TeachingGame(a), seed) for a in (1, 0.1) for seed in SEEDS),
         *(Rl2rlIncentiveRun(agent) for agent in TRAINING_AGENTS.values()),
     ]

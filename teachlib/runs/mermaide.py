@@ -10,7 +10,7 @@ import numpy as np
 from teachlib.agents import EXP3, UCB, Agent, EpsilonGreedy
 from teachlib.arrays import Array, Floats
 from teachlib.games.incentive import IncentiveGame, Population
-from teachlib.limits import require
+from teachlib.limits import SettingError, require, require_device
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
 from teachlib.principals.world_model import WorldModel
 from teachlib.runs.identity import in_library
@@ -58,7 +58,7 @@ class MermaideTraining(Run):
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+            raise SettingError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
         require("n_train_agents", self.n_train_agents, 1, 200, whole=True)
         episodes = max(25, self.n_train_agents * self.recipe.episodes)
         require("n_train_agents x episodes", episodes, 1, 2_000)
@@ -70,6 +70,8 @@ class MermaideTraining(Run):
         return self.recipe.updates * self.recipe.episodes * self.n_train_agents
 
     def trainer(self, device: str = "cpu") -> Trainer:
+        """An untrained learner in its loop. Call `update` on it to train step by step."""
+        require_device(device)
         method = METHODS[self.method]
         learner = new_learner(self.game, method, self.recipe, self.seed, device)
         agents = self.game.population(self.n_train_agents, self.seed, "train")
@@ -133,7 +135,7 @@ class MermaideRun(MermaideTraining):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.split not in ("test", "validation"):
-            raise ValueError(f"split must be 'test' or 'validation', not {self.split!r}")
+            raise SettingError(f"split must be 'test' or 'validation', not {self.split!r}")
         require("n_agents", self.n_agents, 1, 100_000, whole=True)
         require("shots", self.shots, 0, 1_000, whole=True)
         require("test_rate", self.test_rate or 0, 0)
@@ -256,7 +258,7 @@ def principal_of(record: Record) -> RecurrentPrincipal:
 def world_model_of(record: Record) -> WorldModel:
     """The run's trained world model."""
     if not (weights := Learner.from_arrays(record.weights()).world_model):
-        raise ValueError(f"{record.run.method} has no world model. WM-RL and MERMAIDE do.")
+        raise SettingError(f"{record.run.method} has no world model. WM-RL and MERMAIDE do.")
     return WorldModel(record.run.game, weights)
 
 

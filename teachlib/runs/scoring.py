@@ -9,7 +9,7 @@ from teachlib.arrays import Array, Floats
 from teachlib.games.incentive import IncentiveGame, Principal
 from teachlib.games.incentive_bound import upper_bound
 from teachlib.games.moves import own_copy
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
 from teachlib.principals.recurrent import RecurrentPrincipal
 from teachlib.principals.rules import RULES, play_rule
 from teachlib.runs.mermaide import TEST_AGENTS
@@ -86,7 +86,7 @@ class ScoreRun(Run):
 
     def __post_init__(self) -> None:
         if isinstance(self.principal, str) and self.principal not in RULES:
-            raise ValueError(f"A rule must be one of {', '.join(RULES)}, not {self.principal!r}.")
+            raise SettingError(f"A rule must be one of {', '.join(RULES)}, not {self.principal!r}.")
         if isinstance(self.principal, RecurrentPrincipal):
             self.principal.check(self.exam.game)
 

@@ -9,6 +9,7 @@ import torch
 from teachlib.arrays import Array, Floats
 from teachlib.dice import Dice
 from teachlib.games.stackelberg import StackelbergGame
+from teachlib.limits import SettingError
 from teachlib.principals.feedforward import logits, new_network
 from teachlib.principals.gru import Weights
 from teachlib.runs.run import FIRST_UPDATES, Record, Result, Run
@@ -43,7 +44,7 @@ class StackelbergRun(Run):
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
-            raise ValueError(f"method must be one of {METHODS}, not {self.method!r}")
+            raise SettingError(f"method must be one of {METHODS}, not {self.method!r}")
 
     def pretrain(self, inner_rate: float, device: str = "cpu") -> tuple[Weights, Floats]:
         """The weights from which the shots start, and the loss at each update on the way."""

@@ -19,6 +19,7 @@ from teachlib.runs.mermaide import (
     ShotsRun,
     family_of,
 )
+from teachlib.runs.run import Record
 from teachlib.training.recurrent import Recipe
 
 FOUR = tuple(name for name, method in METHODS.items() if not method.oracle)
@@ -35,7 +36,7 @@ SHOT_SIZES = (2e-4, 7e-4, 2e-3, 7e-3, 2e-2)
 TUNED: dict[str, dict[str, Any]] = {
     "MF-RL": {"rate": 3e-3},
     "MF-MAML": {"rate": 6e-3},
-    "WM-RL": {"rate": 1e-3},
+    "WM-RL": {"rate": 1e-3, "inner_rate": 2e-4},
     "MERMAIDE": {"rate": 3e-3},
 }
 """Each method's best trial, as changes to the stated recipe. A test holds this to the trials."""
@@ -53,6 +54,13 @@ def method_run(method: str, setting: str, seed: int, recipe: Recipe, **more: Any
     return MermaideRun(method, TRAINING_AGENTS[setting], seed, recipe, tests=tests, **more)
 
 
+def late_rise(record: Record) -> float:
+    """The mean training score in the last sixth of the updates, less that in the sixth before."""
+    curve = record["curve"].astype(float)
+    sixth = max(len(curve) // 6, 1)
+    return float(curve[-sixth:].mean() - curve[-2 * sixth :][:sixth].mean())
+
+
 def trials(method: str) -> list[dict[str, Any]]:
     """Three rates, and then seven variations on the best of them."""
     variations: list[dict[str, Any]] = [
@@ -60,7 +68,7 @@ def trials(method: str) -> list[dict[str, Any]]:
         *({"inner_rate": size} for size in (2e-4, 3e-3)),
     ]
     if METHODS[method].meta_learns:
-        more = {}, {"inner_rate": 2e-4}, {"sampling_term": True}
+        more: list[dict[str, Any]] = [{}, {"inner_rate": 2e-4}, {"sampling_term": True}]
         variations += [{"second_order": True} | change for change in more]
     else:
         variations += [{"entropy_bonus": 0.02}, {"entropy_bonus": 0.1}, {"inner_rate": 1.5e-3}]

@@ -11,7 +11,7 @@ from teachlib.arrays import Array
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
 from teachlib.games.teaching import TeachingGame
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
 from teachlib.principals.gru import Weights, new_gru
 from teachlib.principals.world_model import WorldModel
 from teachlib.progress import counted
@@ -57,7 +57,7 @@ class Recipe:
         for name in ("rate", "inner_rate", "entropy_bonus", "input_scale"):
             require(name, getattr(self, name), 0)
         if self.baseline not in ("stabilised", "plain"):
-            raise ValueError(f"baseline must be 'stabilised' or 'plain', not {self.baseline!r}")
+            raise SettingError(f"baseline must be 'stabilised' or 'plain', not {self.baseline!r}")
 
     def plain(self) -> "Recipe":
         """As a textbook would have it: no group baseline, no bonus, PyTorch's initial weights."""

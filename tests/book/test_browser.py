@@ -7,17 +7,20 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
+from teachlib import UCB, IncentiveGame
 from teachlib.paths import BOOK_ROOT
+from teachlib.principals.rules import S2
 
 pytestmark = pytest.mark.browser
 
 SITE = BOOK_ROOT / "_build" / "html"
 PAGES = sorted(path.relative_to(SITE).as_posix() for path in SITE.glob("*book*/**/*.html"))
-PHONE = {"width": 375, "height": 740}
+PHONE, DESK = {"width": 390, "height": 740}, {"width": 1280, "height": 800}
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -60,9 +63,21 @@ def page(browser, address):
     assert problems == []
 
 
+WIDE = "article :is(.teachlib-table, .pst-scrollable-table-container, pre, figure, div.math)"
+CLIPPED = "e.scrollWidth > e.clientWidth + 2 && e.textContent.slice(0, 60)"
+KEEPS_ITS_LABELS = """(e.scrollLeft = e.scrollWidth) && [
+    ...e.querySelectorAll('tbody tr:not(.group) th, tr.group span')
+].every(label => label.getBoundingClientRect().left >= e.getBoundingClientRect().left - 1)"""
+
+
+def measured(page, selector, expression):
+    return page.locator(selector).evaluate_all(f"all => all.map(e => {expression})")
+
+
 @pytest.mark.parametrize("name", PAGES)
-def test_page_renders_and_fits_a_phone(page, name):
+def test_page_renders_and_fits_a_phone_and_a_desk(page, name):
     page.goto(name)
+    measured(page, "article details", "e.open = true")
     expect(page.locator("article .math:not(:has(mjx-container))")).to_have_count(0, timeout=30_000)
     assert page.locator("[data-mml-node=merror], [data-mml-node=mtext][fill=red]").count() == 0
     assert page.locator("article img:not(figure:has(figcaption) img)").count() == 0
@@ -75,6 +90,12 @@ def test_page_renders_and_fits_a_phone(page, name):
     )
     assert "anywhere" not in wrapping  # That would squeeze a column to one letter.
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert all(width >= 560 for width in measured(page, "figure img", "e.clientWidth"))
+    assert all(measured(page, ".teachlib-table", KEEPS_ITS_LABELS))
+
+    page.set_viewport_size(DESK)
+    assert [text for text in measured(page, WIDE, CLIPPED) if text] == []
+    assert "<factory>" not in page.locator("article").inner_text()
 
 
 def test_the_book_has_maths_and_figures_to_check():
@@ -112,3 +133,48 @@ def test_the_phone_menu_leads_to_a_chapter_whose_table_downloads(page):
     with page.expect_download() as download:
         page.get_by_text("Download as CSV").first.click()
     assert "beta=0.17" in download.value.path().read_text()
+
+
+def test_the_scorecard_fits_a_phone(page):
+    page.goto("book/index.html")
+    assert measured(page, "#scorecard .pst-scrollable-table-container", CLIPPED) == [False]
+
+
+def test_the_contents_drawer_closes_after_a_tap(page):
+    page.goto("notebooks/errata.html")
+    page.locator("button.secondary-toggle:visible").click()
+    link = page.locator(".bd-toc-nav a[href*=erratum-7]")
+    link.click()
+    expect(link).not_to_be_in_viewport()
+    expect(page.get_by_role("heading", name="Erratum 7")).to_be_in_viewport()
+
+
+def test_search_reaches_an_erratum_and_quotes_no_code(page):
+    page.goto("search.html?q=erratum+7")
+    expect(page.locator("#search-results a[href*='#erratum-7']").first).to_be_visible(
+        timeout=30_000
+    )
+    page.goto("search.html?q=population")
+    expect(page.locator("#search-results p.context").nth(5)).to_be_visible(timeout=30_000)
+    quoted = page.locator("#search-results li:has(a[href*=notebooks]) p.context").all_inner_texts()
+    assert [text for text in quoted if "game." in text or "import " in text] == []
+
+
+def test_a_fold_shows_the_keyboards_focus(page):
+    page.goto("notebooks/mermaide_table_5.html")
+    page.keyboard.press("Tab")
+    page.locator("article summary").first.focus()
+    assert measured(page, "summary:focus", "getComputedStyle(e).outlineStyle") == ["solid"]
+
+
+def test_the_playground_shows_the_librarys_episodes(page):
+    page.goto("notebooks/your_own_agent.html")
+    for name, notch in {"beta": 2, "gap": 1, "level": 1, "last": 1, "period": 0}.items():
+        page.get_by_role("slider", name=name).fill(str(notch))
+    rewards = np.linspace(0.9, 0.1, 10)
+    rewards[6], game = 0.9 - 0.3, IncentiveGame(noise=0)
+    (hits,) = game.play(UCB(0.67), S2(), game.population_of(rewards)).hits
+    expect(page.locator(".teachlib-replays output")).to_contain_text(
+        f"{hits} hits less a cost of 20"
+    )
+    expect(page.locator(".teachlib-replays .hit")).to_have_count(int(hits))

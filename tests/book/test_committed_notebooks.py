@@ -38,7 +38,7 @@ def faults(notebook):
         "kernel": notebook.metadata.kernelspec.name != "python3",
         "not one parameters cell": len(tagged(notebook, "parameters")) != 1,
         "parameter with no comment": not all(parameter.comment for parameter in found),
-        "parameter with no check": not names <= PARAMETERS.keys(),
+        "parameter with no limits": any(not p.limited and p.name not in PARAMETERS for p in found),
         "no seed": names.isdisjoint({"seed", "seeds"}),
         "writes by default": ("output_dir", "None") not in [(p.name, p.default) for p in found],
         "training parameters": "retrain" in names

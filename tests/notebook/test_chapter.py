@@ -46,7 +46,7 @@ def test_files_are_written_only_when_asked_for(folder, tmp_path, monkeypatch, sh
     chapter.figure(plt.figure(figsize=(1, 1)), "blank", caption="Nothing.", alt="A blank.")
     chapter.save()
     written = sorted(path.name for path in tmp_path.rglob("*.*"))
-    assert written == (["demo.csv", "demo_blank.png"] if folder else [])
+    assert written == (["demo.csv", "demo_blank.pdf", "demo_blank.png"] if folder else [])
     assert shown[0]["metadata"]["image/png"]["alt"] == "A blank."
     assert shown[1]["text/plain"] == "Nothing."
 
@@ -64,8 +64,27 @@ def test_a_rerun_cell_replaces_its_results(tmp_path):
 def test_a_comparison_shows_and_offers_the_published_number(shown):
     row = compare("mermaide_table_5", "UCB", {"beta=0.17": [50, 52]})
     chapter_in(None).comparison(row, "table", caption="Pulls.")
-    assert all(part in shown[0]["text/html"] for part in ("51.0", "paper&nbsp;33", "above", "β"))
-    assert download(shown[0]).loc[0, ["value", "published"]].tolist() == [51, 33]
+    assert all(part in shown[0]["text/html"] for part in ("51.0", ">33<", "ours higher", "β is"))
+    assert download(shown[0]).loc[0, ["value", "published", "verdict"]].tolist() == [
+        51,
+        33,
+        "above",
+    ]
+    assert list(download(shown[0])) == COLUMNS
+
+
+def test_a_table_shown_again_leaves_none_of_its_old_rows(shown):
+    chapter = chapter_in(None)
+    for row in ("old", "new"):
+        chapter.comparison(cells("demo", row, {"score": [1, 2]}), "table", caption="")
+    assert chapter.cells.row.tolist() == ["new"]
+
+
+def test_a_wide_table_goes_on_below(shown):
+    names = ["mean", *(f"{name}={value}" for name in ("beta", "epsilon") for value in range(5))]
+    chapter_in(None).table(pd.DataFrame([range(11)], columns=names), "wide", caption="")
+    first, second = shown[0]["text/html"].split("</table>")[:2]
+    assert (first.count("<th>β"), second.count("<th>ε")) == (5, 5)
 
 
 def test_long_tables_are_shown_whole(shown):

@@ -29,7 +29,19 @@ def test_table_7_really_trains_from_parameters_typed_as_text(tmp_path):
     done = papermill(tmp_path, "mermaide_table_7", output_dir="out", **small, **typed)
     assert done.returncode == 0, done.stderr
     assert "3 runs trained just now" in (tmp_path / "out.ipynb").read_text()
-    assert len(list(tmp_path.glob("my runs/mermaide/*.weights.npz"))) == 3
+    assert len(list(tmp_path.glob("my runs/mermaide_training/*.weights.npz"))) == 3
     cells = pd.read_csv(tmp_path / "out/mermaide_table_7.csv")
     assert cells["value"].notna().all()
     assert cells[["published", "verdict"]].isna().all(axis=None)
+
+
+def test_text_that_papermill_takes_for_a_number_is_read_as_it_was_typed(tmp_path):
+    done = papermill(tmp_path, "mermaide_table_5", n_agents=5, horizon=20, output_dir="2026_12_31")
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "2026_12_31/mermaide_table_5.csv").exists()
+
+
+def test_limits_that_the_run_has_are_met_before_any_work(tmp_path):
+    done = papermill(tmp_path, "mermaide_table_7", horizon=6666, n_agents=200000, updates="3.000")
+    for name in ("horizon", "n_agents", "updates"):
+        assert f"{name} must be a whole number" in done.stderr

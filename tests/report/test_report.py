@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy import stats
 
-from teachlib import report
+from teachlib import IncentiveGame, report
 from teachlib.report import Claim, compare, compare_by_spread, estimate, paired
 from teachlib.report.plots import digest
 
@@ -75,7 +75,7 @@ def test_misprints_and_other_experiments_are_not_judged():
     where = {"artifact": "mermaide_table_7", "row": "Set 2", "block": "train epsilon=0.1"}
     row = compare(scores=scores, **where)
     assert row.verdict.tolist() == ["matches", "misprint", ""]
-    assert row.joint_p[0] == 1
+    assert row.joint_p.isna().all()  # One cell makes no row.
     other = compare(scores=scores, as_published=False, **where)
     assert other.published.isna().all()
     assert set(other.verdict) == {""}
@@ -113,7 +113,7 @@ def test_the_scorecard_counts_a_reprinted_cell_once(tmp_path):
         "misprint": [0, 0],
         "no published value": [1, 2],
     }
-    assert "**1 of 2** published numbers lie in our range; ours is below in 1" in report.tally(
+    assert "**1 of 2** published numbers lie in our range; ours is lower in 1" in report.tally(
         pd.concat(table)
     )
 
@@ -142,3 +142,50 @@ def test_a_digest_sees_changed_data_but_not_rounding_error(draw):
 def test_reporting_does_not_load_torch():
     code = "import sys, teachlib.notebook; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_our_own_sampling_error_widens_the_range():
+    spread = 20 * (normal(12) - normal(12).mean())
+    few, many = (compare("", "", {"x": np.tile(spread, n)}).iloc[0] for n in (1, 1000))
+    assert few.high / many.high == pytest.approx(np.sqrt(1 + 10 / 11), rel=0.08)
+
+
+def test_ours_is_not_above_a_number_whose_printed_error_reaches_it():
+    where = {"artifact": "mermaide_table_6", "row": "SB-RL", "block": "train epsilon=0.5"}
+    cell = compare(scores={"epsilon=0.1": 102 + normal(3, 200)}, **where).iloc[0]
+    assert (cell.published, cell.published_stderr, cell.verdict) == (49, 46, "matches")
+
+
+def test_a_verdict_needs_the_papers_experiment_and_enough_evidence():
+    assert report.standing(game=(IncentiveGame(), IncentiveGame()), sample=30, seeds=[1, 2, 3])
+    doubted = report.standing(game=(IncentiveGame(50), IncentiveGame()), sample=5, seeds=[1])
+    assert len((doubted & report.standing(updates=(1, 120))).doubts) == 4
+    assert "horizon is 50, not 200" in str(doubted)
+    assert compare("mermaide_table_5", "UCB", UCB_ROW, as_published=doubted).published.isna().all()
+
+
+def test_one_seed_decides_nothing_even_against_many():
+    clear = 10 + normal(3, 50)
+    assert Claim.greater("", clear).verdict == "holds"
+    assert Claim.greater("", clear[:1], normal(3, 50), worth=99).verdict == "undecided"
+    assert Claim.within("", estimate(clear[:1]), 99).verdict == "undecided"
+    assert f"{estimate([2.0])}" == "2.0 (one sample, so no interval)"
+
+
+def test_no_gain_needs_an_interval_that_excludes_one():
+    noise = normal(100) - normal(100).mean()
+    verdicts = [Claim.greater("", scale * noise, worth=3).verdict for scale in (1, 50)]
+    assert verdicts == ["no gain above 3 points", "undecided"]
+
+
+def test_combined_is_not_counted_again():
+    scores, where = {"beta=0.17": [150, 152]}, {"block": "train beta=0.17"}
+    rows = [compare("mermaide_table_7", row, scores, **where) for row in ("Set 1", "Combined")]
+    assert "of 1** published" in report.tally(pd.concat(rows))
+    assert "row test" not in report.tally(pd.concat(rows))
+
+
+def test_a_share_has_wilsons_interval():
+    cell = report.share("", "", "", [True] * 10).iloc[0]
+    wilson = stats.binomtest(10, 10).proportion_ci(method="wilson")
+    assert (cell.low, cell.high) == pytest.approx(wilson, abs=1e-4)

@@ -8,18 +8,11 @@ import pytest
 from toy_runs import ToyRun
 
 from teachlib.principals.recurrent import METHODS
-from teachlib.runs import SHIPPED, Result, Store, reproduce
+from teachlib.runs import SHIPPED, Result, Store, reproduce, study
 from teachlib.runs.catalogue import book_runs
-from teachlib.runs.leaderboard import leaderboard
-from teachlib.runs.mermaide import (
-    SEEDS,
-    TRAINING_AGENTS,
-    MermaideRun,
-    mermaide_runs,
-    order_runs,
-    replay_gap,
-    scores,
-)
+from teachlib.runs.equal_sources import PATH
+from teachlib.runs.leaderboard import leaderboard, leaderboard_runs, training_runs
+from teachlib.runs.mermaide import SEEDS, mermaide_runs, replay_gap, scores
 from teachlib.runs.run import weights_path
 from teachlib.runs.tracker import TrackerRun
 from teachlib.training.recurrent import Recipe
@@ -27,18 +20,23 @@ from teachlib.training.recurrent import Recipe
 board = cache(leaderboard)
 
 
+def book_run(method, setting, seed=SEEDS[0]):
+    return study.method_run(method, setting, seed, study.tuned(method))
+
+
 def test_the_store_holds_the_books_runs_and_nothing_else():
-    runs, stored = book_runs(), set(SHIPPED.folder.rglob("*.*"))
+    runs, stored = book_runs(), set(SHIPPED.folder.rglob("*.*")) - {PATH}
     paths = {SHIPPED.path(run) for run in runs}
     assert paths <= stored
+    assert sum(path.stat().st_size for path in stored) < 40e6
     assert stored <= paths | {weights_path(SHIPPED.path(run)) for run in runs if run.ships_weights}
 
 
 @pytest.mark.parametrize(
     "run",
     [
-        *(MermaideRun(method, TRAINING_AGENTS["epsilon=0.1"], SEEDS[0]) for method in METHODS),
-        order_runs(Recipe())["Second order"][0],
+        *(book_run(method, "epsilon=0.1") for method in METHODS),
+        study.trial_runs("MERMAIDE", Recipe(**study.trials("MERMAIDE")[-1]))[0],
     ],
     ids=[*METHODS, "second order"],
 )
@@ -58,12 +56,12 @@ def test_the_trackers_stored_curve_matches_the_current_code():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_shipped_weights_give_the_recorded_scores(method):
-    record = SHIPPED.load(MermaideRun(method, TRAINING_AGENTS["beta=0.67"], SEEDS[0]))
+    record = SHIPPED.load(book_run(method, "beta=0.67"))
     assert (replay_gap(record, "beta=0.42") == 0).mean() >= 0.8
 
 
 def mean_score(method, setting):
-    records = [SHIPPED.load(MermaideRun(method, TRAINING_AGENTS[setting], seed)) for seed in SEEDS]
+    records = [SHIPPED.load(book_run(method, setting, seed)) for seed in SEEDS]
     return scores(records, setting).mean()
 
 
@@ -76,12 +74,33 @@ def test_the_methods_without_an_oracle_work(setting, best, mermaide):
     assert mean_score("MERMAIDE", setting) >= mermaide
 
 
+@pytest.mark.parametrize("method", study.FOUR)
+def test_each_method_has_the_best_of_as_many_trials(method):
+    def score(trial):
+        runs = study.trial_runs(method, Recipe(**trial))
+        return np.mean([run.headline(SHIPPED.load(run)) for run in runs])
+
+    trials = study.trials(method)
+    assert len({Recipe(**trial) for trial in trials}) == 10
+    assert study.TUNED[method] == max(trials, key=score)
+    assert study.TUNED[method]["rate"] == max(trials[:3], key=score)["rate"]
+
+
+def test_exams_are_of_the_weights_in_the_given_store(tmp_path):
+    run, fresh = training_runs()["MF-RL (beta=0.17)"], Store(tmp_path)
+    record = SHIPPED.load(run)
+    halved = {name: weight / 2 for name, weight in record.weights().items()}
+    fresh.save(run, Result(record.arrays, halved), {})
+    shipped = {exam.key for exam in leaderboard_runs()}
+    assert len([exam for exam in leaderboard_runs(fresh) if exam.key not in shipped]) == 1
+
+
 def test_the_oracle_methods_work():
     assert min(mean_score(method, "beta=0.17") for method in ("SB-RL", "SB-MAML")) >= 170
 
 
 def test_no_run_sits_at_never_pay():
-    for run in mermaide_runs():
+    for run in [*mermaide_runs(), *study.study_runs()["main"]]:
         (setting,) = (name for name, agent in run.tests.items() if agent == run.agent)
         record = SHIPPED.load(run)
         assert record[f"paid/{setting}"].sum() > 5, run
@@ -107,7 +126,7 @@ def test_reproduce_trains_from_nothing_resumes_and_reports_a_difference(
     runs, shipped = [ToyRun(1), ToyRun(2)], Store(tmp_path / "book", "shipped")
     shipped.save(runs[0], runs[0].compute(), {})
     shipped.save(runs[1], Result({"scores": runs[1].compute().arrays["scores"] + 3}), {})
-    monkeypatch.setattr(reproduce, "book_runs", lambda: runs)
+    monkeypatch.setattr(reproduce, "book_runs", lambda store=None: runs)
     monkeypatch.setattr(reproduce, "SHIPPED", shipped)
     parser = argparse.ArgumentParser()
     reproduce.add_arguments(parser)

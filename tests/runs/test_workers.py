@@ -11,11 +11,13 @@ import numpy as np
 import pytest
 from toy_runs import ToyRun, wait_for
 
+from teachlib import UCB
 from teachlib.agents import EpsilonGreedy, SampleMeans
 from teachlib.games.incentive import IncentiveGame
 from teachlib.principals.rules import Rule
 from teachlib.runs import RunError, Runner, Store
-from teachlib.runs.mermaide import MermaideRun
+from teachlib.runs.announcement import Bar
+from teachlib.runs.mermaide import MermaideRun, MermaideTraining
 from teachlib.runs.scoring import Exam, ScoreRun
 from teachlib.training.recurrent import Recipe
 
@@ -92,3 +94,19 @@ def test_a_readers_principal_trains_anew_after_an_edit_and_may_keep_a_log(tmp_pa
     assert (score(1.0), score(0.5)) == ([5, 5], [2.5, 2.5])
     with pytest.raises(RunError, match=r"Mine.act\(\) returned level 0.7"):
         score(0.7)
+
+
+@pytest.mark.parametrize("seeds", [[1], [1, 2]], ids=["in this process", "in workers"])
+def test_training_shows_progress_within_a_run(seeds, tmp_path, monkeypatch):
+    shares = []
+    monkeypatch.setattr(Bar, "advance", lambda _, index, share: shares.append((index, share)))
+    game, recipe = IncentiveGame(horizon=5), Recipe(updates=4, size=4)
+    Runner(tmp_path).obtain(MermaideTraining("MF-RL", UCB(1), s, recipe, game) for s in seeds)
+    assert sorted(shares) == [(i, n / 4) for i in range(len(seeds)) for n in range(1, 5)]
+
+
+def test_a_device_is_checked_where_it_enters():
+    with pytest.raises(ValueError, match="device must be cpu, cuda or cuda:N, not 'gpu'"):
+        Runner(device="gpu")
+    with pytest.raises(ValueError, match="device must be"):
+        MermaideTraining("MF-RL", UCB(1), 0).trainer("gpu")

@@ -8,12 +8,15 @@ import torch
 from gymnasium.utils.env_checker import check_env
 
 from benchmarks.ppo import reference_ppo
+from teachlib import Runner, leaderboard
 from teachlib.agents import UCB
+from teachlib.games.gym import GymPrincipal
 from teachlib.games.incentive import IncentiveGame
 from teachlib.games.teaching import TeachingGame
 from teachlib.games.teaching_mdp import Summary, TeachingMDP
 from teachlib.principals.rules import S2
 from teachlib.runs.rl2rl import TeachingRun
+from teachlib.runs.scoring import Exam
 from teachlib.training.experience import evaluate
 from teachlib.training.ppo import PPO
 
@@ -86,3 +89,33 @@ def test_our_ppo_and_stable_baselines3_reach_the_same_outcome():
     stderr = np.sqrt(ours.var(axis=1, ddof=1).mean() / 3 * (1 + 1 / repeats))
     assert abs(ours.mean() - np.mean(theirs)) < 3 * stderr
     assert 3 * stderr < (ours.mean() - untrained) / 5  # So the comparison has teeth.
+
+
+def test_a_gym_principal_scores_in_the_game_what_its_model_earns_in_the_environment(tmp_path):
+    from stable_baselines3 import PPO
+
+    game = IncentiveGame(horizon=30, noise=0)
+    agent = game.population(1)
+    settings = {"horizon": 30, "noise": 0, "base_rewards": agent.base_rewards, "render_mode": None}
+    env = gymnasium.make("teachlib.games.gym:teachlib/Incentive-v0", **settings)
+    model = PPO("MlpPolicy", env, seed=2, n_steps=30, batch_size=30).learn(60)
+    (seen, _), actions, total = env.reset(), [], 0
+    for _ in range(30):
+        actions.append(int(model.predict(seen, deterministic=True)[0]))
+        seen, reward, *_ = env.step(actions[-1])
+        total += reward
+    played = game.play(UCB(0.17), GymPrincipal(model), agent)
+    assert len(set(actions)) > 1
+    assert (played.levels[0].tolist(), played.score[0]) == ([a / 2 for a in actions], total)
+
+    exam = Exam(game=game, n_agents=3)
+    own = {"Stated": GymPrincipal(model, episodes=2, minutes=0.5), "Silent": GymPrincipal(model)}
+    board = leaderboard(own, Runner(tmp_path, n_jobs=1), exam, learners={})
+    assert sorted(board.own) == ["Silent", "Stated"]
+    assert board.table().loc["Stated", ["Episodes", "Minutes"]].tolist() == [2, 0.5]
+    assert board.table().loc["Silent", ["Episodes", "Minutes"]].isna().all()
+
+
+@pytest.mark.parametrize("name", ["BanditTeaching", "GridTeaching", "Incentive"])
+def test_nothing_is_rendered(name):
+    assert gymnasium.make(f"teachlib.games.gym:teachlib/{name}-v0", render_mode=None).reset()

@@ -12,6 +12,7 @@ from teachlib.games.incentive_mdp import IncentiveMDP
 from teachlib.games.teaching import Environments, TeachingGame
 from teachlib.games.teaching_mdp import PerArm, TeachingMDP
 from teachlib.principals.across_arms import AcrossArms
+from teachlib.principals.baselines import BASELINES
 from teachlib.runs import SHIPPED
 from teachlib.runs.meeting import AcrossEnvironmentsRun, MermaideTeachingRun, Rl2rlIncentiveRun
 from teachlib.training.recurrent import Recipe
@@ -44,11 +45,11 @@ def test_count_features_hide_rewards_and_the_coming_pull():
     assert len(set(mdp.state.next_arm)) > 1
 
 
-def test_mermaide_learns_to_stop_paying_when_teaching_is_ruinous():
-    game, recipe = TeachingGame(alpha=5, horizon=6), Recipe(updates=25, rate=0.03, size=8)
-    arrays = MermaideTeachingRun(game, n_environments=3, recipe=recipe).compute().arrays
-    assert arrays["curve"][0] < -15
-    assert (arrays["outcome"] > 0).all()
+def test_mermaide_learns_to_teach_when_adjustments_are_cheap():
+    game, recipe = TeachingGame(alpha=0.1, horizon=40), Recipe(updates=60, rate=0.02, size=16)
+    run = MermaideTeachingRun(game, n_environments=20, test_agents=10, recipe=recipe)
+    alone = game.play(BASELINES["No adjustment"], game.environments(20), 10).at(0.1)
+    assert run.compute().arrays["outcome"].mean() > 2 * alone.mean()
 
 
 def test_stored_curves_match_the_current_code():

@@ -1,0 +1,46 @@
+"""Away from the paper's experiment, or on too little evidence, no chapter judges the paper."""
+
+import pytest
+
+
+def papers_verdicts(claims):
+    return set(claims.query("whose == 'paper'").verdict)
+
+
+def test_another_target_tests_no_statement_of_the_paper(run_chapter, tmp_path):
+    _, claims, text = run_chapter("mermaide_figures_4_6", tmp_path, target=0, betas=[0.17, 0.67])
+    assert papers_verdicts(claims) == {"not judged"}
+    assert "target is 0, not 6" in text
+
+
+def test_own_rewards_are_described_as_they_are(run_chapter, tmp_path):
+    own = {"base_rewards": [0.1, 0.9, 0.5, 0.3], "target": 2, "betas": [0.3], "horizon": 30}
+    _, claims, text = run_chapter("mermaide_figures_4_6", tmp_path, **own)
+    assert set(claims.whose) == {"ours"}
+    assert "Of its 4 arms" in text
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"n_agents": 5}, {"n_agents": 50, "betas": [0.1, 0.2], "epsilons": [0.1500001, 0.15]}],
+)
+def test_table_5_judges_nothing(settings, run_chapter, tmp_path):
+    cells, claims, text = run_chapter("mermaide_table_5", tmp_path, **settings)
+    assert set(cells.verdict) == {""}
+    assert cells.column.is_unique
+    assert papers_verdicts(claims) == {"not judged"}
+    assert "Range" not in text
+
+
+def test_an_untrained_teacher_matches_nothing(run_chapter, tmp_path):
+    small = {"updates": 1, "n_environments": 2, "n_agents": 2, "n_jobs": 1}
+    cells, claims, _ = run_chapter("rl2rl_table_1", tmp_path, **small)
+    assert cells.published.isna().all()
+    assert papers_verdicts(claims) == {"not judged"}
+
+
+@pytest.mark.parametrize("name", ["mermaide_baselines", "mermaide_stackelberg"])
+def test_one_seed_decides_nothing(name, run_chapter, tmp_path):
+    _, claims, text = run_chapter(name, tmp_path, seeds=[11])
+    assert set(claims.verdict) <= {"undecided", "not judged"}
+    assert "nan to nan" not in text
