@@ -1,5 +1,6 @@
 """Lets an ordinary agent, which plays one episode at a time, into the batched games."""
 
+import inspect
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import numpy as np
 
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
+from teachlib.limits import SettingError
 
 
 @dataclass
@@ -18,9 +20,11 @@ class OneAtATime:
 
     The agents may draw from the global `random` or `numpy.random`. Both are seeded from the
     episode's dice before each call, so every principal meets the same luck, and are then put back.
+    A generator that an agent keeps as an attribute is seeded once, from the same dice.
 
     Args:
-        make: From the number of arms to a fresh agent. A class will do.
+        make: Makes a fresh agent; a class will do. It is given the number of arms as `n_arms`, or
+            else as its one argument that has no default.
         choose: The name of its method that takes nothing and returns an arm.
         update: The name of its method that takes the arm and the reward.
     """
@@ -35,7 +39,28 @@ class OneAtATime:
 
     def reset(self, n_arms: int, dice: Dice) -> None:
         self.dice = dice
-        self.agents = self._each(lambda _: self.make(n_arms))
+        self.agents = self._each(lambda _: self._new(n_arms))
+
+    def _new(self, n_arms: int) -> Any:
+        takes = inspect.signature(self.make).parameters
+        needs = [p for p in takes.values() if p.default is p.empty and "VAR" not in p.kind.name]
+        if len(needs) > 1 or not (needs or "n_arms" in takes):
+            raise SettingError(
+                f"OneAtATime cannot tell how to give {self.make!r} the number of arms. Wrap it, "
+                "as in OneAtATime(lambda n_arms: Mine(0.1, n_arms))."
+            )
+        agent = self.make(n_arms=n_arms) if "n_arms" in takes else self.make(n_arms)
+        if missing := [name for name in (self.choose, self.update) if not hasattr(agent, name)]:
+            raise SettingError(
+                f"{type(agent).__name__} has no method {missing[0]}. Give OneAtATime the names of "
+                "yours, as choose and update."
+            )
+        for name, held in list(getattr(agent, "__dict__", {}).items()):
+            if isinstance(held, np.random.Generator):
+                setattr(agent, name, np.random.default_rng(random.getrandbits(32)))
+            elif isinstance(held, np.random.RandomState | random.Random):
+                setattr(agent, name, type(held)(random.getrandbits(32)))
+        return agent
 
     def act(self) -> Array:
         return np.array(self._each(lambda i: getattr(self.agents[i], self.choose)()))

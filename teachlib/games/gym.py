@@ -124,12 +124,19 @@ class GymPrincipal:
     def __post_init__(self) -> None:
         if not hasattr(self.model, "predict"):
             raise TypeError(f"GymPrincipal needs a model with predict(), not {self.model!r}")
+        require("episodes", self.episodes or 0, 0)
+        require("minutes", self.minutes or 0, 0)
 
     def __deepcopy__(self, _: object) -> "GymPrincipal":
         """Playing leaves the model as it is, and a copy would take its environment along."""
         return GymPrincipal(self.model, self.episodes, self.minutes)
 
     def reset(self, game: IncentiveGame, dice: Dice) -> None:
+        actions = getattr(getattr(self.model, "action_space", None), "n", len(game.levels))
+        if actions != len(game.levels):
+            raise IllegalMove(
+                f"The model has {actions} actions, and the game {len(game.levels)} levels."
+            )
         self.levels, self.features = np.array(game.levels), Counts(game, len(dice))
         self.memory: Any = None
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from teachlib.agents import Agent
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
-from teachlib.games.moves import Withholding, checked_arms, checked_levels, own_copy
+from teachlib.games.moves import Withholding, checked_arms, checked_levels, started
 from teachlib.limits import SettingError, require
 
 MAX_STEPS = 100_000_000
@@ -171,8 +171,7 @@ class IncentiveState:
 
     def __init__(self, game: IncentiveGame, agent: Agent, population: Population) -> None:
         self.game, self.base_rewards, self.t = game, population.base_rewards, 1
-        self.agent = own_copy(agent)
-        self.agent.reset(game.n_arms, population.dice.fork("agent"))
+        self.agent = started(agent, game.n_arms, population.dice.fork("agent"))
         self.last_arm: Ints = np.full(len(population), -1)
         self.last_level: Floats = np.zeros(len(population))
         self._noise = population.dice.fork("noise")

@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
 from teachlib.arrays import Array, Floats, Ints
+from teachlib.dice import Dice
 from teachlib.limits import Expected
 
 Player = TypeVar("Player")
@@ -39,6 +40,18 @@ def own_copy(player: Player) -> Player:
         return copy.deepcopy(player)
     except (TypeError, RuntimeError):
         return copy.copy(player)
+
+
+def started(agent: Player, n_arms: int, dice: Dice) -> Player:
+    """A copy of a bandit agent, ready for one episode for each stream."""
+    if not hasattr(agent, "reset") or isinstance(agent, type):
+        raise IllegalMove(
+            f"An agent must be an object with reset, act and learn, not {agent!r}. For a class "
+            "that plays one episode at a time, use teachlib.OneAtATime."
+        )
+    copied: Any = own_copy(agent)
+    copied.reset(n_arms, dice)
+    return cast(Player, copied)
 
 
 def _illegal(player: object, problem: str) -> IllegalMove:

@@ -8,7 +8,7 @@ import numpy as np
 from teachlib.agents import UCB1, Agent
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.games.moves import Withholding, checked_arms, checked_levels, own_copy
+from teachlib.games.moves import Withholding, checked_arms, checked_levels, started
 from teachlib.limits import SettingError, require
 
 ADJUSTMENTS = (-1.0, 0.0, 1.0)
@@ -156,8 +156,7 @@ class TeachingState:
 
     def __init__(self, game: TeachingGame, episodes: Environments) -> None:
         self.game, self.episodes, self.t = game, episodes, 1
-        self.agent = own_copy(game.agent)
-        self.agent.reset(game.n_arms, episodes.dice.fork("agent"))
+        self.agent = started(game.agent, game.n_arms, episodes.dice.fork("agent"))
         self.last_arm: Ints = np.full(len(episodes), -1)
         self.last_shown: Floats = np.zeros(len(episodes))
         self.totals = np.zeros((2, len(episodes)))

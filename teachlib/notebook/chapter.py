@@ -44,6 +44,8 @@ class Chapter:
     def __init__(self, name: str, namespace: dict[str, Any], parameters: str = "") -> None:
         self.name, self._namespace, self._named = name, namespace, parameters.split()
         self._settings = ""
+        self._files: dict[Path, str] = {}
+        """The settings under which each was written."""
         self._guard = Guard(self._named, self._check)
         self._guard.due = True
         self._check()
@@ -166,6 +168,9 @@ class Chapter:
     def save(self) -> None:
         """Write `<chapter>.csv`, and any claims, to `output_dir`. Call it last."""
         if self.output_dir:
+            for path, settings in self._files.items():
+                if settings != self._settings and path.parent == self.output_dir:
+                    path.unlink(missing_ok=True)  # The new CSV would pass it off as its own.
             self._file("claims", "json").unlink(missing_ok=True)
             if self._claims:
                 claims = pd.concat(self._claims.values())
@@ -190,8 +195,10 @@ class Chapter:
         _show({"text/html": html, "text/plain": plain})
 
     def _file(self, name: str, suffix: str) -> Path:
-        safe = re.sub(r"[^\w.=+-]", "_", name)
-        return Path(self.output_dir or "", f"{self.name}_{safe}.{suffix}")
+        safe = re.sub(r"[^\w.=+-]", lambda sign: f"-{ord(sign[0]):x}-", name)
+        path = Path(self.output_dir or "", f"{self.name}_{safe}.{suffix}")
+        self._files[path] = self._settings
+        return path
 
 
 def _joined(cells: Cells) -> pd.DataFrame:

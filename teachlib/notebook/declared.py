@@ -23,6 +23,9 @@ from teachlib.notebook import kinds
 INJECTED = "# Parameters\n"
 """How the cell begins that papermill adds."""
 
+_WORD = r"""(?:"[^"]*"|'[^']*')"""
+_NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?"
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -33,14 +36,12 @@ class Parameter:
     @property
     def limited(self) -> kinds.Kind | None:
         """What it accepts, if its comment says."""
-        if choices := re.search(r'\(("[^"]*"(,| or|, or) )+"[^"]*"\)$', self.comment):
-            return kinds.one_of(*re.findall('"([^"]*)"', choices[0]))
-        if span := re.search(
-            r"\((-?\d[\d,]*(?:\.\d+)?) to (-?\d[\d,]*(?:\.\d+)?)\)$", self.comment
-        ):
-            return kind_like(
-                self.example, *map(ast.literal_eval, (n.replace(",", "") for n in span.groups()))
-            )
+        if choices := re.search(rf"\((?:{_WORD}(?:,| or|, or) )+{_WORD}\)$", self.comment):
+            kind = kinds.one_of(*(word[1:-1] for word in re.findall(_WORD, choices[0])))
+            return kinds.several(kind, 1_000) if isinstance(self.example, list | tuple) else kind
+        if span := re.search(rf"\(({_NUMBER}) to ({_NUMBER})\)$", self.comment):
+            ends = (end.replace(",", "") for end in span.groups())
+            return kind_like(self.example, *(float(e) if {*e} & {*".eE"} else int(e) for e in ends))
         return None
 
     @property
@@ -66,7 +67,16 @@ def kind_like(example: Any, *span: Any) -> kinds.Kind:
         case list() | tuple() if example and all(isinstance(x, int | float | str) for x in example):
             widest = max(example, key=lambda item: isinstance(item, float))
             return kinds.several(kind_like(widest, *span), 1_000, distinct=False)
-    return kinds.optional(kinds.number(*span)) if span else kinds.Kind("anything", lambda x: x)
+    return (
+        kinds.optional(kinds.number(*span))
+        if span
+        else kinds.optional(kinds.Kind("a number or any other value", _number_if_it_is))
+    )
+
+
+def _number_if_it_is(value: Any) -> Any:
+    numeral = isinstance(value, str) and re.fullmatch(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", value.strip())
+    return _whole_if_it_is(value) if numeral else value
 
 
 def _whole_if_it_is(value: Any) -> float:
@@ -107,12 +117,11 @@ def declared_so_far(history: Sequence[str]) -> list[Parameter]:
     cached = ["".join(e[2]) for e in list(linecache.cache.values()) if len(e) == 4 and e[1] is None]
     cells = [cell for cell in [*cached, *history] if "output_dir" in cell]
     found = [(cell, declared_in(cell)) for cell in reversed(cells)]
-    ranked = [
-        ((not cell.startswith(INJECTED) or any(p.comment for p in each), len(each)), each)
-        for cell, each in found
-        if any(parameter.name == "output_dir" for parameter in each)
-    ]
-    return max(ranked, key=lambda pair: pair[0])[1] if ranked else []
+    found = [(cell, each) for cell, each in found if "output_dir" in (p.name for p in each)]
+    # The latest with comments wins. Without any, the longest is least likely to be a scratch cell.
+    commented = (each for _, each in found if len(each) > 1 and any(p.comment for p in each))
+    plain = sorted(found, key=lambda pair: (pair[0].startswith(INJECTED), -len(pair[1])))
+    return next(commented, plain[0][1] if plain else [])
 
 
 def as_typed(name: str, value: Any) -> Any:

@@ -31,7 +31,7 @@ class Guard(ast.NodeTransformer):
         )
         if sets and "chapter" not in used:
             self.due, self.refusal = True, ""
-        elif "Chapter" not in used and used & {*self.names, "chapter"}:
+        elif used and "Chapter" not in used:
             if any(getattr(node, "attr", "") == "require" for node in ast.walk(cell)):
                 self.refusal = ""  # It is about to ask again.
             self._pass_or_refuse()

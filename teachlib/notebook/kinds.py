@@ -98,6 +98,8 @@ def _items(value: Any, fractions: bool) -> list[Any]:
             len(groups) > 1 or (fractions and inside == value.strip())
         ):
             raise ValueError(value)  # "0,3" may mean 0.3, or 0 and 3.
+        if re.search(r"\d,0\d", inside):
+            raise ValueError(value)  # "1,000" is no 1 and 0.
         words = re.split(r"[,;]" if re.search("[a-df-z]", inside, re.I) else r"[,;\s]", inside)
         return [word.strip().strip("'\"") for word in words if word.strip()]
     if isinstance(value, Iterable) and not isinstance(value, Mapping):

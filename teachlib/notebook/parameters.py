@@ -71,11 +71,13 @@ def check_parameters(
         if name not in namespace:
             problems.append(f"{name} is not set. It takes {kind.accepts}.")
             continue
-        value = namespace[name] if kind.accepts == "anything" else as_typed(name, namespace[name])
+        value = as_typed(name, namespace[name])
         try:
             values[name] = kind.read(value)
         except (ValueError, TypeError, OverflowError, OSError, RuntimeError):
             problems.append(f"{name} must be {kind.accepts}, not {reprlib.repr(value)}.")
+            if name in lines and name in PARAMETERS and lines[name].default == repr(value):
+                problems[-1] += " To give it another meaning, put limits in its comment."
     problems += _conflicts(values)
     if problems:
         raise ParameterError("\n".join(problems))

@@ -8,7 +8,8 @@ from teachlib.agents import Agent
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.incentive import Episodes, IncentiveGame, Population, Principal, View
-from teachlib.limits import require
+from teachlib.limits import SettingError, require
+from teachlib.registry import Registry
 
 
 class Rule:
@@ -85,15 +86,19 @@ def play_best_rb(game: IncentiveGame, agent: Agent, population: Population) -> E
 
 def play_rule(name: str, game: IncentiveGame, agent: Agent, population: Population) -> Episodes:
     """Play one of `RULES`, by its name in the book's tables."""
-    if name == "RB":
+    if name not in RULES:
+        raise SettingError(f"A rule must be one of {', '.join(RULES)}, not {name!r}.")
+    if RULES[name] is RB:
         return play_best_rb(game, agent, population)
     return game.play(agent, RULES[name](), population)
 
 
-RULES: dict[str, type[Principal]] = {
-    "No intervention": NoIntervention,
-    "S1": S1,
-    "S2": S2,
-    "Reactive": Reactive,
-    "RB": RB,
-}
+RULES: Registry[type[Principal]] = Registry(
+    {
+        "No intervention": NoIntervention,
+        "S1": S1,
+        "S2": S2,
+        "Reactive": Reactive,
+        "RB": RB,
+    }
+)

@@ -44,6 +44,8 @@ def grid(axes: Sequence[Sequence[str]], known: Sequence[str]) -> list[dict[str, 
     for name, *typed in axes:
         if name == "output_dir":
             raise BookError("A sweep gives each run its own output_dir. Use --out to say where.")
+        if not known:
+            raise BookError("The notebook has no cell with the tag `parameters`. Add that tag.")
         if name not in known:
             hint = notebooks.nearest(name, known)
             raise BookError(f"There is no parameter {name!r}.{hint} There are: {', '.join(known)}.")

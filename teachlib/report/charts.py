@@ -1,5 +1,6 @@
 """The parts from which the chapters' charts are put together."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -39,10 +40,14 @@ def panels(
 def legend(figure: Figure, columns: int = 4, more: Sequence[Artist] = ()) -> None:
     """One legend above the figure, with each label of its panels once, and `more` marks."""
     marks = [mark for axes in figure.axes for mark in axes.get_legend_handles_labels()[0]]
+    hidden = [line for axes in figure.axes for line in axes.lines if line not in marks]
+    # Matplotlib takes every label that starts with an underscore for one of its own.
+    marks += [m for m in hidden if not re.match("_child|_no_?legend|$", str(m.get_label()))]
     named = {pretty(mark.get_label()): mark for mark in [*marks, *more]}
     spacing: dict[str, Any] = {"ncols": columns, "columnspacing": 1.2}
-    drawn = figure.legend(named.values(), named, loc="outside upper center", **spacing)
-    for text in drawn.get_texts():
+    drawn = figure.legend(named.values(), [" "] * len(named), loc="outside upper center", **spacing)
+    for text, label in zip(drawn.get_texts(), named, strict=True):
+        text.set_text(label)
         text.set_parse_math(False)
 
 

@@ -6,7 +6,7 @@ from html import unescape
 
 import pandas as pd
 
-from teachlib.report.tables import lines_of, pretty
+from teachlib.report.tables import corner, lines_of, pretty
 
 _SPELT = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -20,10 +20,17 @@ _SPELT = {
     "×": r"$\times$",
     "≤": r"$\le$",
     "≥": r"$\ge$",
+    "≈": r"$\approx$",
+    "≠": r"$\ne$",
+    "√": r"$\surd$",
+    "∞": r"$\infty$",
+    "ϵ": r"$\epsilon$",
     "\xa0": "~",
+    **{chr(ord("₀") + digit): f"$_{digit}$" for digit in range(10)},
     **{
-        letter: f"$\\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
-        for letter in "αβγδεζηθικλμνξπρστυφχψω"
+        letter: f"$\\{name if letter.islower() else name.title()}$"
+        for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+        for name in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
     },
 }
 
@@ -46,7 +53,7 @@ def to_latex(shown: pd.DataFrame, caption: str) -> str:
         widths = [max(width, len(text)) for width, text in zip(widths, texts, strict=True)]
         rows.append(" & ".join(map(as_text, texts)))
     columns = [r"p{0.36\linewidth}" if w > 36 else "r" if n else "l" for n, w in enumerate(widths)]
-    header = " & ".join(["", *(as_text(pretty(name)) for name in shown.columns)])
+    header = " & ".join(as_text(pretty(name)) for name in [corner(shown), *shown.columns])
     lines = [
         f"% {' '.join(caption.split())}",
         rf"\begin{{tabular}}{{{''.join(columns)}}}",

@@ -50,14 +50,19 @@ def badge(verdict: str, label: str = "") -> str:
 
 
 def formatted(frame: pd.DataFrame, digits: int) -> pd.DataFrame:
-    """Every entry as text, with floats to `digits` places."""
+    """Every entry as text, with floats to `digits` places. A column of small ones keeps more."""
 
-    def entry(value: Any) -> str:
+    def entries(column: pd.Series) -> pd.Series:
+        sizes = [abs(value) for value in column if isinstance(value, float) and not np.isnan(value)]
+        spec = ".3g" if 0 < max(sizes, default=0) < 10.0**-digits else f"z,.{digits}f"
+        return column.map(lambda value: entry(value, spec))
+
+    def entry(value: Any, spec: str) -> str:
         if np.ndim(value) == 0 and pd.isna(value):
             return ""
-        return f"{value:z,.{digits}f}" if isinstance(value, float) else str(value)
+        return format(value, spec) if isinstance(value, float) else str(value)
 
-    return frame.astype(object).map(entry)
+    return frame.astype(object).apply(entries)
 
 
 def side_by_side(cells: pd.DataFrame, digits: int) -> pd.DataFrame:
@@ -139,6 +144,11 @@ def lines_of(shown: pd.DataFrame) -> Iterator[tuple[str, list[str] | None]]:
         yield "" if numbered else own, entries
 
 
+def corner(shown: pd.DataFrame) -> str:
+    """The heading of the labels."""
+    return str(shown.index.names[-1] or "")
+
+
 def _bands(columns: pd.Index) -> list[slice]:
     """Even runs of columns that fit the page, kept to one kind of setting where that can be."""
     count, bands = len(columns), -(-len(columns) // _COLUMNS_ABREAST)
@@ -156,7 +166,7 @@ def to_html(
     tables: list[str] = []
     for band in _bands(shown.columns):
         part = shown.iloc[:, band]
-        names = "".join(f"<th>{escape(pretty(name))}</th>" for name in part.columns)
+        names = "".join(f"<th>{escape(pretty(name))}</th>" for name in [corner(part), *part])
         rows = [
             f'<tr class="group"><th colspan="{part.shape[1] + 1}"><span>{escape(label)}</span></th>'
             if entries is None
@@ -165,9 +175,7 @@ def to_html(
         ]
         title = f"<caption>{escape(caption)}</caption>" * (not tables)
         body = "".join(f"{row}</tr>" for row in rows)
-        tables.append(
-            f"<table>{title}<thead><tr><th></th>{names}</tr></thead><tbody>{body}</tbody></table>"
-        )
+        tables.append(f"<table>{title}<thead><tr>{names}</tr></thead><tbody>{body}</tbody></table>")
     address = "data:text/csv;charset=utf-8," + quote(to_csv(data, 4), safe=",=")
     below = f'<p class="key">{escape(key)}</p>' * bool(key)
     below += _DOWNLOAD.format(name=escape(filename), address=address)

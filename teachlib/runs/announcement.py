@@ -15,7 +15,8 @@ def of(runs: Sequence[Run], cores: int, changed: Sequence[list[str]], doubts: Se
     seconds = sum(run.estimate_seconds() for run in runs) / cores
     duration = "under a minute" if seconds < 60 else f"about {seconds / 60:,.0f} min"
     tests = sum(run.prerequisite is not None for run in runs)
-    counts = {"training": len(runs) - tests, "testing": tests}
+    scored = sum(run.is_quick for run in runs)
+    counts = {"training": len(runs) - tests - scored, "testing": tests, "scoring": scored}
     work = " and ".join(f"{verb} {_count(n, 'run')}" for verb, n in counts.items() if n)
     lines = [
         f"{work.capitalize()}: {duration} on {_count(cores, 'core')}. Each is stored as it "

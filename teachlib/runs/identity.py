@@ -77,6 +77,9 @@ class Description:
             return value.__name__
         named = {"class": type(value).__name__}
         if is_dataclass(value) and in_library(type(value)):
+            names = {each.name for each in fields(value)}
+            if any(hasattr(type(value), name) for name in vars(value).keys() - names):
+                self.unknown.append(f"{type(value).__name__} with a part replaced")
             kept = [each.name for each in fields(value) if self._counts(each, value)]
             return named | {name: inner(getattr(value, name), exact=False) for name in kept}
         try:

@@ -38,6 +38,8 @@ class Finished:
     index: int
     outcome: Result | RunError
     about: dict[str, Any]
+    arrived: bool = True
+    """False if a worker could not unpack the job."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,10 @@ def _answer(packed: bytes, listen: Callable[[float], None] | None = None) -> Fin
     index, library, job = pickle.loads(packed)
     try:
         _prove_library(library)
-        job = pickle.loads(job)
+        try:
+            job = pickle.loads(job)
+        except Exception as error:  # It names something of the caller's, such as a cached function.
+            return Finished(index, failure(error), {}, arrived=False)
         finished: Finished = job.do(listen)
         _prove_own(job.origin)
     except Exception as error:

@@ -137,7 +137,8 @@ def leaderboard(
         raise SettingError(f"{taken[0]!r} is on the leaderboard already. Choose another name.")
     for name, principal in own.items():
         if isinstance(principal, type) or not hasattr(principal, "act"):
-            raise TypeError(f"{name!r} must be a principal, such as Mine(), not {principal!r}.")
+            examples = "such as Mine() or GymPrincipal(model)"
+            raise TypeError(f"{name!r} must be a principal, {examples}, not {principal!r}.")
     trained = dict(zip(learners, runner.attempt(learners.values()), strict=True))
     entrants: dict[str, Principal | str | Record | RunError] = {rule: rule for rule in RULES}
     runs, entries, failures = {}, {}, {}

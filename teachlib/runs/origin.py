@@ -8,6 +8,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from teachlib.paths import PACKAGE
+from teachlib.registry import Registry
 from teachlib.runs.identity import Description, digest, in_library
 from teachlib.runs.own_code import OwnCode, functions_in, is_readers
 from teachlib.runs.run import Run
@@ -30,7 +31,7 @@ class Origin:
     doubt: str = ""
     """Why no stored record can be trusted to be this run's, if so."""
     patched: bool = False
-    """Whether some of teachlib's functions have been replaced in this process."""
+    """Whether this process holds code that no other would load, and so must compute the run."""
 
     @property
     def name(self) -> str:
@@ -60,6 +61,8 @@ class Origins:
         elif foreign and not own.watch(run.rehearse) and own.in_notebook:
             doubt = f"{type(run).__name__} has no fixed episodes in which to try a notebook's code"
         files, library, local, patch = self._library(frozenset(own.files))
+        patch = patch or _altered_entry(files, settings)
+        drifted = [own.add_drift(file) for file in files if file.is_local]
         return Origin(
             run.kind,
             digest(keyed),
@@ -69,7 +72,7 @@ class Origins:
             library,
             dict(sorted((local | own.digests | own.values()).items())),
             f"{patch} has been replaced in this process" if patch else doubt,
-            bool(patch),
+            bool(patch) or any(drifted),
         )
 
 
@@ -99,12 +102,27 @@ def _library(start: frozenset[File]) -> tuple[frozenset[File], dict[str, str], d
     return files, digests(ours), digests(files.difference(ours)), min(_patches(modules), default="")
 
 
+def _altered_entry(files: frozenset[File], settings: dict[str, Any]) -> str:
+    """A rule or method that the settings name, and that a reader has added or replaced."""
+    modules = [sys.modules.get(file.module) for file in files if file.in_library]
+    tables = [v for m in filter(None, modules) for v in vars(m).values() if isinstance(v, Registry)]
+    names = {value for value in settings.values() if isinstance(value, str)}
+    return min((repr(name) for table in tables for name in table.altered & names), default="")
+
+
 def _patches(modules: list[ModuleType]) -> list[str]:
     """Where a reader's function stands in one of these modules, or in one of its classes."""
     classes = [m for module in modules for m in vars(module).values() if isinstance(m, type)]
     spaces: set[Any] = {*modules, *filter(in_library, classes)}
     readers = cache(is_readers)
-    return [
+    borrowed = [
+        f"{kind.__name__}.{name}"
+        for kind in filter(in_library, classes)
+        for name, member in vars(kind).items()
+        if isinstance(member, FunctionType) and in_library(member)  # type: ignore[arg-type]
+        if not member.__qualname__.endswith((f"{kind.__name__}.{name}", f"<locals>.{name}"))
+    ]
+    return borrowed + [
         f"part of {space.__name__}"
         for space in spaces
         for function in functions_in(space)

@@ -1,19 +1,26 @@
 """A reader's part in a run: its files and notebook cells, and how it plays a few fixed episodes."""
 
+import ast
 import dis
 import inspect
 import linecache
+import random
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from teachlib.runs.identity import Description, digest
+import numpy as np
+
+from teachlib.runs.identity import Description, digest, in_library
 from teachlib.runs.isolation import isolated
 from teachlib.source import File, imported_by, source_digest
+
+_CACHED = type(lru_cache(len))
 
 
 def is_readers(module: str) -> bool:
@@ -41,6 +48,8 @@ class OwnCode:
     in_notebook: bool = False
     _seen: set[CodeType] = field(default_factory=set)
     _values: dict[str, tuple[Callable[[], Any], str]] = field(default_factory=dict)
+    _generators: list[Any] = field(default_factory=list)
+    _after_play: ExitStack | None = None
 
     def add(self, thing: Any) -> None:
         """Take in a module, a function, a class, or an object's class."""
@@ -65,15 +74,38 @@ class OwnCode:
                 self._add_code(frame.f_code, frame.f_globals)
 
         profiler = sys.getprofile()
-        with isolated():
+        with isolated(), ExitStack() as self._after_play:
+            for generator in self._generators:
+                self._after_play.callback(_rewound(generator))
             sys.setprofile(on_event)
             try:
                 played = play()
             finally:
                 sys.setprofile(profiler)
+        self._after_play = None
         if played:
             self.digests["how it plays"] = digest(Description().of(played))
         return bool(played)
+
+    def add_drift(self, file: File) -> bool:
+        """Take in whatever a loaded module holds that its file does not say. Is there any?
+
+        There is after an edit without a reload, and after an assignment to one of its constants.
+        """
+        if (module := sys.modules.get(file.module)) is None or file.module == "__main__":
+            return False
+        source, drift = file.path.read_bytes(), {}
+        classes = [each for each in vars(module).values() if isinstance(each, type)]
+        for function in (f for space in (module, *classes) for f in functions_in(space)):
+            code = function.__code__
+            if code.co_filename == module.__file__ and _instructions(code) not in _compiled(source):
+                drift[code.co_qualname] = _instructions(code)
+        for name, literal in _literals(source).items():
+            if (now := _plain(vars(module).get(name))) != _plain(literal):
+                drift[name] = str(now)
+        if drift:
+            self._note(f"{file.name} as it was loaded", digest(sorted(drift.items())))
+        return bool(drift)
 
     def values(self) -> dict[str, str]:
         """The values that the code reads. One that play changed, such as a log, is no setting."""
@@ -131,8 +163,14 @@ class OwnCode:
         if name not in self._values:
             value = read()
             self._values[name] = lambda: None, "taken in"
+            if isinstance(value, _CACHED):
+                value = value.__wrapped__
             if isinstance(value, type | FunctionType | ModuleType):
                 self.add(value)
+            elif isinstance(value, np.random.Generator | np.random.RandomState | random.Random):
+                self._generators.append(value)
+                if self._after_play:
+                    self._after_play.callback(_rewound(value))
             elif described := _plain(value):
                 self._values[name] = read, described
 
@@ -142,10 +180,45 @@ class OwnCode:
 
 
 def _plain(value: Any) -> str | None:
-    """The digest of numbers, text, arrays and collections of them. Play tells of anything else."""
+    """The digest of data, also in a reader's objects or teachlib's. Play tells of anything else."""
     description = Description()
     described = description.of(value, exact=True)
-    return None if description.met or description.unknown else digest(described)
+    kinds = {type(each) for each in description.met} - {SimpleNamespace, FunctionType}
+    known = all(in_library(kind) or is_readers(kind.__module__) for kind in kinds)
+    return digest(described) if known and not description.unknown else None
+
+
+def _rewound(generator: Any) -> Callable[[], None]:
+    """Put a generator at a fixed start, whatever has drawn from it. Returns what undoes that."""
+    if isinstance(generator, np.random.Generator):
+        bits, state = generator.bit_generator, generator.bit_generator.state
+        bits.state = type(bits)(bits.seed_seq).state  # type: ignore[arg-type]
+        return lambda: setattr(bits, "state", state)
+    get, put = (
+        ("getstate", "setstate")
+        if isinstance(generator, random.Random)
+        else ("get_state", "set_state")
+    )
+    state = getattr(generator, get)()
+    generator.seed(0)
+    return lambda: getattr(generator, put)(state)
+
+
+@lru_cache(64)
+def _literals(source: bytes) -> dict[str, Any]:
+    """The constants that a file spells out. An empty container or a counter is there to change."""
+    found, stores = {}, Counter[str]()
+    with suppress(SyntaxError):
+        tree = ast.parse(source)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                stores[node.id] += 1
+        for line in tree.body:
+            match line:
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                    with suppress(ValueError, TypeError):
+                        found[name] = ast.literal_eval(value or "")
+    return {name: v for name, v in found.items() if stores[name] == 1 and v not in ([], {})}
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

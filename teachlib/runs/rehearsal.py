@@ -3,7 +3,7 @@
 import numpy as np
 
 from teachlib.agents import Agent
-from teachlib.arrays import Floats, Ints
+from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, View
 
@@ -22,6 +22,7 @@ class _EveryHabit:
         return levels * ((self.dice.uniform() < self.chances) & ~rests)
 
 
-def fixed_episodes(game: IncentiveGame, agent: Agent) -> Ints:
-    """The arms that the agent pulls in a hundred episodes, under all sorts of payment."""
-    return game.play(agent, _EveryHabit(), game.population(100, split="rehearsal")).arms
+def fixed_episodes(game: IncentiveGame, agent: Agent) -> Floats:
+    """A hundred episodes under all sorts of payment: the pulls, the rewards and the score."""
+    played = game.play(agent, _EveryHabit(), game.population(100, split="rehearsal"))
+    return np.column_stack([played.arms, played.rewards, played.score])

@@ -41,7 +41,7 @@ class _Plan:
     def add(self, run: Run, with_weights: bool = False) -> _Wanted | RunError:
         try:
             origin = self.origins.of(run)
-        except Exception as error:  # A reader's object failed in its fixed episodes.
+        except (Exception, SystemExit) as error:  # A reader's object failed in its fixed episodes.
             return failure(error)
         name = id(run) if origin.doubt else (origin.kind, origin.name)
         wanted = self.wanted.setdefault(name, _Wanted(run, origin))

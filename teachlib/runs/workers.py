@@ -78,17 +78,22 @@ def on_this_machine(
         finally:
             idle.put(worker)
 
+    returned: set[int] = set()
     threads = ThreadPoolExecutor(n_jobs)
     try:
         pairs = list(zip(jobs, packs, strict=True))
         futures = [threads.submit(compute, job.index, packed) for job, packed in pairs if packed]
-        yield from (future.result() for future in as_completed(futures))
+        for finished in (future.result() for future in as_completed(futures)):
+            if finished.arrived:
+                yield finished
+            else:
+                returned.add(finished.index)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:
             worker.close()
     stale = RunError("teachlib's files have changed since they were imported. Restart Python.")
     for job, packed in pairs:
-        if not packed:
+        if not packed or job.index in returned:
             sound = as_imported or job.origin.doubt
             yield job.do(partial(listen, job.index)) if sound else Finished(job.index, stale, {})

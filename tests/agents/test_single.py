@@ -59,3 +59,32 @@ def test_global_generators_give_every_principal_the_same_luck_and_are_put_back()
 def test_an_object_in_place_of_a_class_is_refused():
     with pytest.raises(TypeError, match="takes a class or a function"):
         OneAtATime(PlainUCB(10))
+
+
+class OwnDice(Gambler):
+    def __init__(self, epsilon=0.1, n_arms=3):
+        self.epsilon, self.n_arms, self.rng = epsilon, n_arms, np.random.default_rng()
+
+    def pick(self):
+        assert self.epsilon == 0.1
+        return self.rng.integers(self.n_arms)
+
+
+def test_the_arms_go_by_name_and_an_agents_own_generator_is_seeded():
+    agent = OneAtATime(OwnDice, "pick", "note")
+    first, again = (GAME.play(agent, Reactive(), GAME.population(4)).arms for _ in range(2))
+    np.testing.assert_array_equal(first, again)
+    assert first.max() == 9
+
+
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        (Gambler(10), "use teachlib.OneAtATime"),
+        (OneAtATime(Gambler), "Gambler has no method act"),
+        (OneAtATime(lambda epsilon=0.1: None), "the number of arms"),
+    ],
+)
+def test_a_wrong_fit_names_its_cause(agent, cause):
+    with pytest.raises(ValueError, match=cause):
+        GAME.play(agent, Reactive(), GAME.population(2))

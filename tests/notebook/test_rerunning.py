@@ -1,11 +1,15 @@
 """A reader's own notebook, in a real IPython shell, with cells run in any order."""
 
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
+
+from teachlib.notebook.declared import declared_in
+from teachlib.notebook.parameters import ParameterError, check_parameters
 
 CELL = """budget = {}  # payments (0 to 100)
 share = 0.5  # of the agents
@@ -79,3 +83,40 @@ def test_an_expected_error_is_a_message(shell, capsys):
     assert capsys.readouterr().out.strip() == (
         "SettingError: beta must be a number of at least 0, not -1"
     )
+
+
+def test_the_latest_cell_of_parameters_is_in_charge_and_a_scratch_cell_is_not(shell):
+    shorter = "budget = 300  # payments (0 to 5e2)\noutput_dir = 'out'"
+    scratch = "output_dir = 'out'\nx = 1\ny = 2"
+    assert not any(errors(shell, CELL.format(5), SET_UP, shorter, scratch, RECORD))
+    errors(shell, "def run():\n    return budget", "budget = 900")
+    assert "from 0 to 500" in errors(shell, "run()")[0]
+
+
+def test_a_table_from_other_parameters_is_not_left_beside_the_new_csv(shell):
+    table = "chapter.comparison(cells('mine', 'a', {'b': [1, 2]}), 'old', caption='')"
+    assert not any(errors(shell, CELL.format(5), SET_UP, table, RECORD))
+    assert Path("out/mine_old.tex").exists()
+    assert not any(errors(shell, CELL.format(6), RECORD))
+    assert not Path("out/mine_old.tex").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "typed", "meant"),
+    [
+        ("x = None", "1e-3", 0.001),
+        ("x = None", "none", None),
+        ("x = None", "adam", "adam"),
+        ("x = 1 / 3", "0,5", "refused"),
+        ("x = [32, 32]", "[1,000]", "refused"),
+        ("x = 0.01  # (1e-5 to 1e-1)", 5, "refused"),
+        ("x = 'early'  # ('early' or 'late')", "lat", "refused"),
+        ("x = ['a']  # ('a' or 'b')", "b, a", ["b", "a"]),
+    ],
+)
+def test_a_line_says_what_it_accepts(line, typed, meant):
+    try:
+        value = check_parameters({"x": typed}, ["x"], declared_in(line))["x"]
+    except ParameterError:
+        value = "refused"
+    assert value == meant

@@ -11,7 +11,7 @@ from teachlib.notebook import Chapter
 from teachlib.report import Claim, bars, cells, compare, legend, read_cells
 from teachlib.report.latex import as_text
 
-AWKWARD = ["None", "NA", "001", "$x_$", r"\input{x} 100% & #1 ~^<|>", "[a]", "*"]
+AWKWARD = ["None", "NA", "001", "$x_$", r"\input{x} 100% & #1 ~^<|>", "[a]", "*", "Δ ≈ √t ∞ ϵ σ₁"]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_claims_are_numbers(written):
 
 
 def test_a_pdf_has_no_type_3_font(written):
-    pdf = (written / "demo_a_b.pdf").read_bytes()
+    pdf = (written / "demo_a-2f-b.pdf").read_bytes()
     assert b"/CIDFontType2" in pdf
     assert b"/Type3" not in pdf
 

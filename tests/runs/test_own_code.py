@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from stable_baselines3 import PPO
 
 from teachlib.agents import UCB, SampleMeans
 from teachlib.games.incentive import IncentiveGame
-from teachlib.principals.rules import S2, Rule
+from teachlib.principals.rules import RULES, S2, Reactive, Rule
 from teachlib.runs import RunError, Runner, Store
 from teachlib.runs.leaderboard import leaderboard
 from teachlib.runs.mermaide import MermaideTraining
@@ -229,3 +230,115 @@ def test_a_principal_that_cannot_play_leaves_the_board_standing(tmp_path, capsys
     assert "Peeks could not play, and is left out" in capsys.readouterr().err
     with pytest.raises(RunError, match="oracle = True"):
         board["Peeks"]
+
+
+AGENT = """
+import numpy as np
+from teachlib.agents import SampleMeans
+
+class Mine(SampleMeans):
+    def act(self):
+        {}
+        return (self.means + beta * self.widths).argmax(axis=1)
+"""
+
+
+def curves(folder, agent, seeds=(1,), game=None):
+    game, recipe = game or IncentiveGame(horizon=20), Recipe(updates=2, size=4)
+    runs = [MermaideTraining("MF-RL", agent, seed, recipe, game) for seed in seeds]
+    records = Runner(folder, n_jobs=1, progress=False).obtain(runs)
+    return records[0]["curve"].tolist(), records[0].source
+
+
+def test_a_helper_that_was_edited_and_not_reloaded_leaves_no_record_for_the_new_file(
+    project, tmp_path
+):
+    source = """
+from dataclasses import dataclass
+import numpy as np
+import metric
+from teachlib.runs import Result, Run
+
+@dataclass(frozen=True)
+class Mine(Run):
+    kind, estimate_seconds, headline = "mine", lambda _: 0, None
+    def compute(self, device="cpu"):
+        return Result({"x": np.array(metric.adjust(metric.SIZE))})
+"""
+    metric = "SIZE = {}\ndef adjust(x):\n    return x * {}\n"
+    for size, factor in [(1, 10), (5, 1)]:
+        mine = project.load(mine=source, metric=metric.format(1, 1))
+        project.write(metric=metric.format(size, factor))
+        assert Runner(tmp_path).obtain([mine.Mine()])[0]["x"] == 1
+        assert Runner(tmp_path).obtain([project.load(mine=source).Mine()])[0]["x"] == size * factor
+
+
+def test_a_constant_that_was_assigned_to_reaches_a_batch_of_runs(project, tmp_path):
+    mine = project.load(mine=AGENT.format("from knobs import beta"), knobs="beta = 0.1")
+    __import__("knobs").beta = 5.0
+    together, alone = (
+        curves(tmp_path / "a", mine.Mine(), (1, 2)),
+        curves(tmp_path / "b", mine.Mine()),
+    )
+    assert together == alone
+
+
+def test_a_global_object_is_a_setting_though_it_changes_no_pull(tmp_path):
+    names = run_cells(
+        "from types import SimpleNamespace\ncfg = SimpleNamespace(price=1.0)",
+        """from teachlib.games.incentive import Episodes, IncentiveGame
+class Costly(IncentiveGame):
+    def play(self, *given):
+        played = super().play(*given)
+        return type("Dear", (Episodes,), {"rewards": played.rewards * cfg.price})(**vars(played))""",
+    )
+    cheap, _ = curves(tmp_path, UCB(0.2), game=names["Costly"](20))
+    names["cfg"].price = 2.0
+    assert curves(tmp_path, UCB(0.2), game=names["Costly"](20))[0] == [2 * x for x in cheap]
+
+
+@pytest.mark.parametrize(
+    ("helper", "line"),
+    [
+        ("import numpy\nrng = numpy.random.default_rng(0)", "beta = rng.normal()"),
+        ("import random\nrng = random.Random()", "beta = rng.random()"),
+        (
+            "from functools import cache\n@cache\ndef f(t):\n    return 1 / t",
+            "beta = f(self.t)",
+        ),
+    ],
+)
+@pytest.mark.parametrize("seeds", [(1,), (1, 2)])
+def test_a_finished_run_loads_again(helper, line, seeds, tmp_path):
+    agent = run_cells(helper, AGENT.format(line))["Mine"]()
+    curve, _ = curves(tmp_path, agent, seeds)
+    assert curves(tmp_path, agent, seeds) == (curve, "stored")
+
+
+def test_an_agent_that_exits_stops_no_other_run(tmp_path):
+    quits = run_cells(AGENT.format("raise SystemExit('bad state')"))["Mine"]()
+    game, recipe = IncentiveGame(horizon=5), Recipe(updates=1, size=4)
+    runs = [MermaideTraining("MF-RL", agent, 1, recipe, game) for agent in (quits, UCB(1))]
+    error, record = Runner(tmp_path).attempt(runs)
+    assert ("bad state" in str(error), record.source) == (True, "trained")
+
+
+def test_a_rule_that_was_swapped_is_scored_as_it_now_plays(tmp_path, monkeypatch):
+    def score(rule, exam=EXAM):
+        return Runner(tmp_path).obtain([ScoreRun(rule, exam)])[0]["cost"].mean()
+
+    assert score("S2") == 20
+    with monkeypatch.context() as patch:
+        patch.setitem(RULES, "S2", partial(S2, steps=3))
+        assert score("S2") == 3
+    assert (score("S2"), score("S1")) == (20, 4)
+    monkeypatch.setattr(S2, "act", Reactive.act)
+    monkeypatch.setattr(S2, "opening", 40, raising=False)
+    assert score("S2") == 40
+
+
+def test_an_object_with_a_method_replaced_is_another_object(tmp_path):
+    exam, runner = replace(EXAM, tests={"ucb": UCB(0.17)}), Runner(tmp_path)
+    runner.obtain([ScoreRun("S1", exam)])
+    exam.tests["ucb"].act = lambda: np.full(20, 6)
+    assert runner.obtain([ScoreRun("S1", exam)])[0]["hits"].mean() == 40
