@@ -29,7 +29,7 @@ class OneAtATime:
         update: The name of its method that takes the arm and the reward.
     """
 
-    make: Callable[[int], Any]
+    make: Callable[..., Any]
     choose: str = "act"
     update: str = "learn"
 

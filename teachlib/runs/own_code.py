@@ -95,8 +95,8 @@ class OwnCode:
         if (module := sys.modules.get(file.module)) is None or file.module == "__main__":
             return False
         source, drift = file.path.read_bytes(), {}
-        classes = [each for each in vars(module).values() if isinstance(each, type)]
-        for function in (f for space in (module, *classes) for f in functions_in(space)):
+        spaces: list[Any] = [module, *(v for v in vars(module).values() if isinstance(v, type))]
+        for function in (f for space in spaces for f in functions_in(space)):
             code = function.__code__
             if code.co_filename == module.__file__ and _instructions(code) not in _compiled(source):
                 drift[code.co_qualname] = _instructions(code)

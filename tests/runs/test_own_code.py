@@ -290,7 +290,7 @@ def test_a_global_object_is_a_setting_though_it_changes_no_pull(tmp_path):
 class Costly(IncentiveGame):
     def play(self, *given):
         played = super().play(*given)
-        return type("Dear", (Episodes,), {"rewards": played.rewards * cfg.price})(**vars(played))""",
+        return type("D", (Episodes,), {"rewards": played.rewards * cfg.price})(**vars(played))""",
     )
     cheap, _ = curves(tmp_path, UCB(0.2), game=names["Costly"](20))
     names["cfg"].price = 2.0
