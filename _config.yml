@@ -32,6 +32,7 @@ sphinx:
     numfig: false # Our own figure numbers would be mistaken for the papers'.
     html_static_path: [book/_static]
     html_css_files: [teachlib.css]
+    html_js_files: [teachlib.js]
     html_favicon: book/_static/favicon.svg
     html_theme_options:
       navbar_persistent: [] # A second search button would leave the phone menu dead.

@@ -101,7 +101,7 @@ def compare(
         distances = _distances(rows - trials.mean(axis=0), np.cov(trials.T), rounding)
         ours["joint_p"] = np.mean(distances >= distances[0] - 1e-9)
     return ours.assign(
-        note=f"Range: where 95% of tests on the paper's 10 agents and {n_seeds} seeds would fall, "
+        note="Range: where 95% of tests on the paper's 10 agents and few seeds would fall, "
         "were our simulator theirs, widened by our error and by the paper's."
     )
 

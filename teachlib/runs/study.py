@@ -16,6 +16,7 @@ from teachlib.runs.mermaide import (
     TEST_AGENTS,
     TRAINING_AGENTS,
     MermaideRun,
+    MermaideTraining,
     ShotsRun,
     family_of,
 )
@@ -27,19 +28,23 @@ FOUR = tuple(name for name, method in METHODS.items() if not method.oracle)
 
 SIX_SEEDS = SEEDS + MORE_SEEDS
 TEN_SEEDS = (*SIX_SEEDS, 13, 28, 92, 14)
+RANKING_SEEDS = SIX_SEEDS[:4]
+"""Those on which the four methods are compared."""
+
 UPDATES = STATED.updates
 
 TUNING_SETTINGS, TUNING_SEED = ("beta=0.67", "epsilon=0.1"), 1
 RATES = (1e-3, 3e-3, 6e-3)
 SHOT_SIZES = (2e-4, 7e-4, 2e-3, 7e-3, 2e-2)
 
+BEST_RATES = {"MF-RL": 3e-3, "MF-MAML": 6e-3, "WM-RL": 1e-3, "MERMAIDE": 3e-3}
 TUNED: dict[str, dict[str, Any]] = {
     "MF-RL": {"rate": 3e-3},
-    "MF-MAML": {"rate": 6e-3},
+    "MF-MAML": {"rate": 3e-3},  # Its second best: the best is unstable in longer training.
     "WM-RL": {"rate": 1e-3, "inner_rate": 2e-4},
     "MERMAIDE": {"rate": 3e-3},
 }
-"""Each method's best trial, as changes to the stated recipe. A test holds this to the trials."""
+"""Each method's best trial, as changes to the stated recipe. A test holds these to the trials."""
 
 
 def tuned(method: str, **changes: Any) -> Recipe:
@@ -72,7 +77,7 @@ def trials(method: str) -> list[dict[str, Any]]:
         variations += [{"second_order": True} | change for change in more]
     else:
         variations += [{"entropy_bonus": 0.02}, {"entropy_bonus": 0.1}, {"inner_rate": 1.5e-3}]
-    best = {"rate": TUNED[method]["rate"]}
+    best = {"rate": BEST_RATES[method]}
     return [{"rate": rate} for rate in RATES] + [best | change for change in variations]
 
 
@@ -84,6 +89,15 @@ def trial_runs(method: str, recipe: Recipe) -> list[MermaideRun]:
         )
         for a in map(TEST_AGENTS.__getitem__, TUNING_SETTINGS)
     ]
+
+
+def long_trials(
+    rate: float, seeds: Sequence[int], updates: int = UPDATES
+) -> list[MermaideTraining]:
+    """MF-MAML at this rate and at full length, in every training setting."""
+    recipe = tuned("MF-MAML", rate=rate, updates=updates)
+    settings = product(TRAINING_AGENTS.values(), seeds[:3])
+    return [MermaideTraining("MF-MAML", agent, seed, recipe) for agent, seed in settings]
 
 
 def shot_control(method: str, seed: int, updates: int = 150) -> MermaideRun:
@@ -112,14 +126,15 @@ def shots_run(method: str, seed: int, recipe: Recipe, **more: Any) -> ShotsRun:
     return ShotsRun(method, tests["beta=0.17"], seed, recipe, tests=tests, n_agents=50, **more)
 
 
-def study_runs(seeds: Sequence[int] = SIX_SEEDS) -> dict[str, list[MermaideRun]]:
+def study_runs(seeds: Sequence[int] = SIX_SEEDS) -> dict[str, Sequence[MermaideTraining]]:
     """All of them at the chapters' defaults, by experiment."""
     shot_takers = [(m, seed, tuned(m)) for m, seed in product(("MF-RL", "MERMAIDE"), seeds)]
     return {
         "trials": [r for m in FOUR for t in trials(m) for r in trial_runs(m, Recipe(**t))],
+        "long trials": long_trials(BEST_RATES["MF-MAML"], seeds),
         "main": [
             method_run(method, setting, seed, tuned(method))
-            for seed, setting, method in product(seeds, TRAINING_AGENTS, FOUR)
+            for seed, setting, method in product(RANKING_SEEDS, TRAINING_AGENTS, FOUR)
         ],
         "controls": [
             *(shot_control(method, seed) for method, seed in product(("MF-RL", "MF-MAML"), seeds)),
