@@ -63,7 +63,9 @@ def on_cluster(jobs: Sequence[Job], client: Any) -> Iterator[Finished]:
         if packed := job.packed():
             pending[client.submit(_compute, job.index, packed, pure=False)] = job.index
         else:
-            why = job.origin.doubt or "it holds something that cannot be pickled"
+            why = "it holds something that cannot be pickled"
+            if job.origin.patched:
+                why = job.origin.doubt or "a constant in one of your modules is not as in its file"
             yield Finished(job.index, RunError(f"It cannot be sent to a cluster: {why}."), {})
     while pending:
         with suppress(TimeoutError), client.as_current():

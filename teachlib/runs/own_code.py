@@ -88,9 +88,9 @@ class OwnCode:
         return bool(played)
 
     def add_drift(self, file: File) -> bool:
-        """Take in whatever a loaded module holds that its file does not say. Is there any?
+        """Take in whatever a loaded module holds that its file does not say, as after an edit.
 
-        There is after an edit without a reload, and after an assignment to one of its constants.
+        Returns whether a constant differs. A worker that imported the file would miss its value.
         """
         if (module := sys.modules.get(file.module)) is None or file.module == "__main__":
             return False
@@ -105,7 +105,7 @@ class OwnCode:
                 drift[name] = str(now)
         if drift:
             self._note(f"{file.name} as it was loaded", digest(sorted(drift.items())))
-        return bool(drift)
+        return not drift.keys().isdisjoint(_literals(source))
 
     def values(self) -> dict[str, str]:
         """The values that the code reads. One that play changed, such as a log, is no setting."""

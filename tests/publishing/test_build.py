@@ -63,7 +63,7 @@ def test_pages_quote_the_notebook_that_was_just_executed(built):
     front = html(built, "book/index.html").article
     assert "Mean: 7.0\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}1.0." in front.text
     card, parameters = ([td.text for td in table("td")] for table in front("table"))
-    assert card == ["A chapter", "1", "2", "0", "0", "holds\xa0×\xa01"]
+    assert card == ["A chapter", "1\xa0of\xa03 numbers match", "holds\xa0×\xa01"]
     assert parameters[:3] == ["seed", "6", "Either a | b <i>."]
     assert '"execution_count": null' in (built / "notebooks/toy.ipynb").read_text()
 
