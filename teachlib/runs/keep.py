@@ -24,12 +24,15 @@ def keep(n_jobs: int = -1, runs: Sequence[Run] | None = None) -> None:
     """Declare today's source equal to the stored runs', for each kind of run that agrees."""
     store, origins, source = AnyCode(SHIPPED.folder, "shipped"), Origins(), digests(library_files())
     affected: dict[str, list[Record]] = defaultdict(list)
+    current: dict[str, list[dict[str, str]]] = defaultdict(list)
     edited: set[str] = set()
     for run in book_runs(store) if runs is None else runs:
         origin = origins.of(run)
         if (record := store.load(run, origin)) and (changed := changes(record, origin)):
             affected[run.kind].append(record)
             edited.update(changed)
+        elif record:  # What vouches for it must stay, when older records join its kind.
+            current[run.kind].append(origin.library)
     if not affected:
         print("No stored run's code has changed.")
         return
@@ -45,7 +48,7 @@ def keep(n_jobs: int = -1, runs: Sequence[Run] | None = None) -> None:
             refused.setdefault(group[0].run.kind, f"it tests the weights of {first.kind}")
     ledger = EqualSources.read()
     for kind in sorted(affected.keys() - refused.keys()):
-        ledger.declare(kind, [*map(library_of, affected[kind]), source])
+        ledger.declare(kind, [*map(library_of, affected[kind]), *current[kind][:1], source])
         print(f"Kept the {len(affected[kind])} runs of the kind {kind}.")
     ledger.write()
     if refused:
