@@ -9,7 +9,7 @@ from teachlib.paths import BOOK_ROOT
 from teachlib.publishing.notebooks import read
 from teachlib.publishing.pages import Book
 
-NUMBER = r"(?<![\w.])\d+(?:\.\d+)?(?: of \d+)?(?!\w)"
+NUMBER = r"(?<![\w.-])-?\d+(?:\.\d+)?(?: of \d+)?(?!\w)"
 
 
 def shown_in(chapter):
@@ -31,7 +31,7 @@ def test_each_number_appears_in_a_chapter_that_it_links_to(page):
     checked = 0
     for finding in findings(page):
         chapters = " ".join(map(shown_in, re.findall(r"notebooks/(\w+)", finding)))
-        known = {*re.findall(NUMBER, chapters), *re.findall(r"\d+(?:\.\d+)?", chapters)}
+        known = set(re.findall(NUMBER, chapters))
         numbers = re.findall(NUMBER, re.sub(r"\]\([^)]*\)", "", finding))
         assert [number for number in numbers if number not in known] == [], finding
         checked += len(numbers)
