@@ -106,8 +106,10 @@ def _whole_row(chance: float) -> str:
 def comparison_key(cells: pd.DataFrame) -> str:
     """What the lines of `side_by_side` mean."""
     parts = ["Our means are ± their standard errors." * bool((cells["stderr"] > 0).any())]
-    parts += list(cells.get("note", pd.Series()).dropna().unique())
-    if (cells["verdict"] != "").any():
+    has_range = (cells["verdict"] != "").any()
+    notes = cells.get("note", pd.Series()).dropna().unique()
+    parts += [note for note in notes if has_range or not note.startswith("Range")]
+    if has_range:
         parts.append("The paper's number matches if it lies in the range.")
     if cells["joint_p"].notna().any():
         parts.append("The row test asks the same of all a row's cells at once, at the 5% level.")

@@ -154,7 +154,7 @@ class Record:
 
 
 def arrays_digest(arrays: dict[str, Array]) -> str:
-    return digest(describe(dict(sorted(arrays.items()))))
+    return digest(describe({name: np.asarray(arrays[name]) for name in sorted(arrays)}))
 
 
 def weights_path(record_path: Path) -> Path:

@@ -91,7 +91,8 @@ def test_noise_settings_give_the_stated_rewards():
 
 def test_only_an_oracle_is_told_the_target():
     state = two_arms()
-    assert state.view().target is None
+    with pytest.raises(AttributeError, match="oracle = True"):
+        _ = state.view().target
     assert state.view(oracle=True).target == 1
 
 

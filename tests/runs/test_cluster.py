@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
+from distributed import Client
 from readers_code import EXAM, PAYER, copy_of_teachlib, edit
 from test_workers import assert_same, real_runs
 from toy_runs import ToyRun, wait_for
@@ -38,6 +39,8 @@ def dask_cluster(folder, n_workers):
 
     try:
         wait_for(listening)
+        # On a busy machine, its port opens well before it can answer.
+        Client(address, timeout=90, set_as_default=False).close()
         yield address
     finally:
         for process in processes:
