@@ -143,9 +143,9 @@ def test_the_scorecard_fits_a_phone(page):
 def test_the_contents_drawer_closes_after_a_tap(page):
     page.goto("notebooks/errata.html")
     page.locator("button.secondary-toggle:visible").click()
-    link = page.locator("a.nav-link[href*=erratum-7]")
+    link = page.locator("dialog a[href*=erratum-7]")
     link.click()
-    expect(link).not_to_be_in_viewport()
+    expect(page.locator("dialog[open]")).to_have_count(0)
     expect(page.get_by_role("heading", name="Erratum 7")).to_be_in_viewport()
 
 
