@@ -73,7 +73,7 @@ def _one_number_each(player: object, move: object, n_episodes: int) -> Array:
     if numbers.shape != (n_episodes,):
         wanted = f"one number for each episode, shape ({n_episodes},)"
         raise _illegal(player, f"shape {numbers.shape}; it must return {wanted}")
-    if numbers.dtype.kind == "f" and np.isnan(numbers).any():
+    if numbers.dtype.kind == "f" and np.count_nonzero(np.isnan(numbers)):
         raise _illegal(player, "NaN")
     return numbers
 
@@ -84,7 +84,7 @@ def checked_arms(agent: object, move: object, n_episodes: int, n_arms: int) -> I
     wrong = (arms < 0) | (arms >= n_arms)
     if arms.dtype.kind == "f":
         wrong |= arms != np.floor(arms)
-    if wrong.any():
+    if np.count_nonzero(wrong):  # Much quicker than `any` on a small batch.
         raise _illegal(agent, f"arm {arms[wrong][0]}; arms are whole numbers, 0 to {n_arms - 1}")
     return arms.astype(np.int64, copy=False)
 
@@ -98,9 +98,7 @@ def checked_levels(
         if not np.isfinite(levels).all():
             raise _illegal(principal, "an infinite adjustment")
         return levels
-    wrong = np.ones(n_episodes, bool)
-    for level in allowed:
-        wrong &= levels != level
-    if wrong.any():
-        raise _illegal(principal, f"level {levels[wrong][0]}; the game allows {tuple(allowed)}")
+    if sum(np.count_nonzero(levels == level) for level in set(allowed)) < n_episodes:
+        wrong = levels[~np.isin(levels, allowed)][0]
+        raise _illegal(principal, f"level {wrong}; the game allows {tuple(allowed)}")
     return levels

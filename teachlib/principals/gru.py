@@ -70,7 +70,7 @@ class Unroll:
         def space(steps: int, width: int) -> Tensor:
             return blank(self._like, steps, *self._batch, width)
 
-        self._layers, slots = [], max(taped_steps, 1)
+        self._layers, slots = [], taped_steps or min(tasks, 2)  # Tasks take their steps in pairs.
         for layer in _layers(fixed):
             tape = Tape(space(slots, 4 * size), space(slots, size), space(slots + 1, size))
             tape.states[0] = 0

@@ -108,16 +108,19 @@ def advance(
     inputs: Floats,
     t: int,
 ) -> None:
-    """Take step `t` of one layer, writing to its tape."""
-    size, slot = states.shape[-1], t % len(blocks)
+    """Take step `t` of one layer, writing to its tape.
+
+    Many tasks' weights overflow the cache, and fetching them is then most of the cost. So every
+    other step also does the state's part of the next one, while that matrix is at hand.
+    """
+    size, slot, next_slot = states.shape[-1], t % len(blocks), (t + 1) % len(blocks)
     before, after = states[t % len(states)], states[(t + 1) % len(states)]
+    paired = len(inputs) > 1
     for task in range(len(inputs)):
         work = blocks[slot, task]
-        for e in range(len(work)):
-            for j in range(4 * size):
-                work[e, j] = bias[task, 0, j]
-        add_product(work, before[task], state_weight[task])
-        add_product(work[:, size:], inputs[task], input_weight[task])
+        if slot % 2 == 0 or not paired:
+            _recall(work, before[task], state_weight[task], bias[task, 0])
+        _add_heard(work[:, size:], inputs[task], input_weight[task], inputs.shape[-1] != size)
         for e in range(len(work)):
             gates, candidate = work[e, size : 3 * size], candidates[slot, task, e]
             recalled, reset, update, seen = _quarters(work[e])
@@ -127,6 +130,30 @@ def advance(
                 candidate[j] = _TWO * _sigmoid(_TWO * (seen[j] + reset[j] * recalled[j])) - _ONE
             for j in range(size):
                 after[task, e, j] = candidate[j] + update[j] * (before[task, e, j] - candidate[j])
+        if paired and next_slot % 2:
+            _recall(blocks[next_slot, task], after[task], state_weight[task], bias[task, 0])
+
+
+@compiled
+def _recall(blocks: Floats, states: Floats, weight: Floats, bias: Floats) -> None:
+    for e in range(len(blocks)):
+        _copy(blocks[e], bias)
+    add_product(blocks, states, weight)
+
+
+@compiled
+def _add_heard(total: Floats, rows: Floats, matrix: Floats, sparse: bool) -> None:
+    """`add_product` for a layer's inputs. The first layer's are one-hot, so skip their zeros."""
+    if not sparse:
+        add_product(total, rows, matrix)
+        return
+    for e in range(len(rows)):
+        out = _dense(total[e])
+        for k in range(len(matrix)):
+            factor, line = rows[e, k], _dense(matrix[k])
+            if factor != 0:
+                for j in range(len(line)):
+                    out[j] += factor * line[j]
 
 
 @compiled
@@ -183,7 +210,7 @@ def sweep_back(
             own = rows[task::tasks]
             add_product(d_state_weight[task], own[:, 4 * size : 5 * size].T, own[:, : 3 * size])
             heard = own[:, 5 * size : 5 * size + features]
-            add_product(d_input_weight[task], heard.T, own[:, size : 4 * size])
+            _add_heard(d_input_weight[task], heard.T, own[:, size : 4 * size], features != size)
 
 
 @compiled

@@ -77,6 +77,18 @@ def test_values_and_derivatives_are_those_of_nn_gru(dtype, tolerance, sharing, o
     assert (ours - theirs).norm() < tolerance * theirs.norm()
 
 
+@pytest.mark.parametrize("steps", [1, 2, 3, 4])
+def test_tasks_that_step_in_pairs_leave_a_true_tape_of_any_length(steps):
+    leaves, weights = make_weights("own", torch.float32)
+    inputs = Dice.seeded(0, steps).normal(EPISODES, FEATURES).clip(0)  # Half of them are zero.
+    unroll = Unroll(weights, EPISODES, steps)
+    for step in inputs:
+        unroll.step(step)
+    ours = derivatives(unroll.logits(), leaves, 1)
+    theirs = derivatives(reference_logits(weights, inputs), leaves, 1)
+    assert (ours - theirs).norm() < 1e-4 * theirs.norm()
+
+
 def test_lone_episodes_under_shared_weights_each_get_their_own_gradient():
     _, weights = make_weights("shared", torch.float32)
     inputs = Dice.seeded(0, 150).normal(TASKS, FEATURES)
