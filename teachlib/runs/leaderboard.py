@@ -19,6 +19,7 @@ from teachlib.runs.mermaide import (
     TRAINING_AGENTS,
     MermaideRun,
     MermaideTraining,
+    method_run,
     principal_of,
     scores,
 )
@@ -26,7 +27,7 @@ from teachlib.runs.run import Record, Run, RunError
 from teachlib.runs.runner import SHIPPED, Runner
 from teachlib.runs.scoring import BoundRun, Exam, ScoreRun, exam_scores
 from teachlib.runs.store import Store
-from teachlib.runs.study import UPDATES, method_run, tuned
+from teachlib.runs.study import UPDATES, tuned
 from teachlib.runs.tracker import TrackerRun, tracker_of
 from teachlib.runs.tracker_study import mixture_run
 from teachlib.training.recurrent import Recipe

@@ -302,15 +302,16 @@ def table_7_run(agent: Agent, seed: int, **settings: Any) -> MermaideRun:
     return MermaideRun("MERMAIDE", agent, seed, tests=tests, **settings)
 
 
-def table_6_run(method: str, agent: Agent, seed: int, **settings: Any) -> MermaideRun:
-    """An oracle method. It meets the other algorithm too, of which Appendix B.4 speaks."""
-    return MermaideRun(method, agent, seed, tests=TEST_AGENTS | {"EXP3": EXP3()}, **settings)
+def method_run(method: str, setting: str, seed: int, recipe: Recipe, **more: Any) -> MermaideRun:
+    """A method trained on one setting, and tested on all ten and on EXP3."""
+    tests = TEST_AGENTS | {"EXP3": EXP3()}
+    return MermaideRun(method, TRAINING_AGENTS[setting], seed, recipe, tests=tests, **more)
 
 
 def mermaide_runs() -> list[Run]:
     """The runs of Tables 6 and 7."""
     agents = list(TRAINING_AGENTS.values())
     return [
-        *(table_6_run(*s, recipe=STATED) for s in product(("SB-RL", "SB-MAML"), agents, SEEDS)),
+        *(method_run(*s, STATED) for s in product(("SB-RL", "SB-MAML"), TRAINING_AGENTS, SEEDS)),
         *(table_7_run(*s, recipe=STATED) for s in product(agents[:3], SEEDS + MORE_SEEDS)),
     ]

@@ -59,7 +59,9 @@ class Exam:
                     played = play_rule(principal, self.game, agent, agents, self.shots)
                 else:
                     # A copy, or what it remembered of one setting would be a free shot in the next.
-                    played = self.game.play(agent, own_copy(principal), agents, self.shots)
+                    # With shots, the game makes its own.
+                    player = principal if self.shots else own_copy(principal)
+                    played = self.game.play(agent, player, agents, self.shots)
                 if index == 0:
                     first = played.arms[:_KEPT], played.levels[:_KEPT].astype(np.float16)
                 hits.append(played.hits.astype(np.float32))

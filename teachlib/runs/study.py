@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from teachlib.agents import EXP3
 from teachlib.agents.controls import Choosy, Wanderer
 from teachlib.games.incentive import IncentiveGame
 from teachlib.principals.recurrent import METHODS
@@ -19,6 +18,7 @@ from teachlib.runs.mermaide import (
     MermaideTraining,
     ShotsRun,
     family_of,
+    method_run,
 )
 from teachlib.runs.run import Record
 from teachlib.training.recurrent import Recipe
@@ -50,12 +50,6 @@ def tuned(method: str, **changes: Any) -> Recipe:
     """The book's recipe for a method, with any changes that are not `None`."""
     given = {name: value for name, value in changes.items() if value is not None}
     return replace(STATED, **TUNED.get(method, {}) | given)
-
-
-def method_run(method: str, setting: str, seed: int, recipe: Recipe, **more: Any) -> MermaideRun:
-    """A method trained on one setting, and tested on all ten and on EXP3."""
-    tests = TEST_AGENTS | {"EXP3": EXP3()}
-    return MermaideRun(method, TRAINING_AGENTS[setting], seed, recipe, tests=tests, **more)
 
 
 def seeds_of(method: str, seeds: Sequence[int] = RANKING_SEEDS) -> Sequence[int]:

@@ -8,7 +8,7 @@ from teachlib.agents.controls import Choosy
 from teachlib.games.incentive import IncentiveGame, IncentiveState, Population
 from teachlib.principals.rules import Reactive, Rule
 from teachlib.runs import SHIPPED, study
-from teachlib.runs.mermaide import principal_of
+from teachlib.runs.mermaide import method_run, principal_of
 from teachlib.runs.scoring import Exam, ScoreRun
 from teachlib.runs.tracker import TrackerRun, tracker_of
 
@@ -30,7 +30,7 @@ def shots_seen(agent, agents, shots, game=GAME):
 def learner(request):
     if request.param == "Tracker":
         return tracker_of(SHIPPED.load(TrackerRun()))
-    run = study.method_run("MERMAIDE", "beta=0.17", 11, study.tuned("MERMAIDE"))
+    run = method_run("MERMAIDE", "beta=0.17", 11, study.tuned("MERMAIDE"))
     principal = principal_of(SHIPPED.load(run))
     principal.rate = 0.02  # So that a shot shows.
     return principal

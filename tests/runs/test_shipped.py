@@ -14,7 +14,7 @@ from teachlib.runs import SHIPPED, Result, Runner, Store, reproduce, study
 from teachlib.runs.catalogue import book_runs
 from teachlib.runs.equal_sources import PATH
 from teachlib.runs.leaderboard import leaderboard, leaderboard_runs, over_seeds, training_runs
-from teachlib.runs.mermaide import SEEDS, TEST_AGENTS, mermaide_runs, replay_gap, scores
+from teachlib.runs.mermaide import SEEDS, TEST_AGENTS, mermaide_runs, method_run, replay_gap, scores
 from teachlib.runs.run import weights_path
 from teachlib.runs.scoring import Exam
 from teachlib.runs.tracker import TrackerRun, tracker_of
@@ -24,7 +24,7 @@ board = cache(leaderboard)
 
 
 def book_run(method, setting, seed=SEEDS[0]):
-    return study.method_run(method, setting, seed, study.tuned(method))
+    return method_run(method, setting, seed, study.tuned(method))
 
 
 def test_the_store_holds_the_books_runs_and_nothing_else():
