@@ -65,10 +65,12 @@ class Chapter:
                 raise ParameterError(f"output_dir must be a folder to write in; {nearest} is not.")
             folder.mkdir(parents=True, exist_ok=True)
         self._namespace.update(values)
-        settings = repr({name: value for name, value in values.items() if name not in PLUMBING})
         # If making this chapter failed, the notebook still goes on with the one before it.
         for chapter in {self, *(c for c in self._namespace.values() if isinstance(c, Chapter))}:
-            chapter._adopt(settings, folder, self._guard)
+            own = chapter._named or [parameter.name for parameter in declared]
+            self._guard.names.update(own)
+            settings = {name: self._namespace.get(name) for name in own if name not in PLUMBING}
+            chapter._adopt(repr(settings), folder, self._guard)
 
     def _adopt(self, settings: str, folder: Path | None, guard: Guard) -> None:
         if settings != self._settings:

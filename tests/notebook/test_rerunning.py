@@ -56,6 +56,14 @@ def test_old_rows_go_when_the_parameters_change_though_the_set_up_is_skipped(she
     assert saved_rows() == ["budget=7"]
 
 
+def test_a_second_chapter_with_other_parameters_leaves_the_first_its_own(shell):
+    second = "other = Chapter('other', globals(), parameters='share output_dir')"
+    assert not any(errors(shell, CELL.format(5), SET_UP, RECORD, second, "chapter.save()"))
+    assert saved_rows() == ["budget=5"]
+    assert not any(errors(shell, "budget = 7", RECORD))
+    assert saved_rows() == ["budget=7"]
+
+
 def test_a_readers_loop_or_a_new_folder_loses_no_rows(shell):
     loop = "for budget in (1, 2):\n    " + RECORD.replace("\n", "\n    ")
     assert not any(errors(shell, CELL.format(2), SET_UP, loop, "output_dir = './out'", RECORD))
