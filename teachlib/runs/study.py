@@ -28,9 +28,11 @@ FOUR = tuple(name for name, method in METHODS.items() if not method.oracle)
 
 SIX_SEEDS = SEEDS + MORE_SEEDS
 TEN_SEEDS = (*SIX_SEEDS, 13, 28, 92, 14)
-RANKING_SEEDS = TEN_SEEDS[:8]
+RANKING_SEEDS = (*TEN_SEEDS, 15, 29, 93, 16, 30, 94)
 
 UPDATES = STATED.updates
+STRETCH = {"WM-RL": 3}
+"""How many times `UPDATES` a slow learner trains for, so that its curves are flat."""
 
 TUNING_SETTINGS, TUNING_SEED = ("beta=0.67", "epsilon=0.1"), 1
 RATES = (1e-3, 3e-3, 6e-3)
@@ -53,8 +55,8 @@ def tuned(method: str, **changes: Any) -> Recipe:
 
 
 def seeds_of(method: str, seeds: Sequence[int] = RANKING_SEEDS) -> Sequence[int]:
-    """The main contest's two methods take every seed, and the others the first six."""
-    return seeds if method in ("MERMAIDE", "MF-RL") else seeds[:6]
+    """A method that trains for longer takes only the first six."""
+    return seeds[:6] if method in STRETCH else seeds
 
 
 def late_rise(record: Record) -> float:
@@ -131,8 +133,9 @@ def study_runs(seeds: Sequence[int] = SIX_SEEDS) -> dict[str, Sequence[MermaideT
         "trials": [r for m in FOUR for t in trials(m) for r in trial_runs(m, Recipe(**t))],
         "long trials": long_trials(BEST_RATES["MF-MAML"], seeds),
         "main": [
-            method_run(method, setting, seed, tuned(method))
+            method_run(method, setting, seed, tuned(method, updates=updates))
             for setting, method in product(TRAINING_AGENTS, FOUR)
+            for updates in sorted({UPDATES, STRETCH.get(method, 1) * UPDATES})
             for seed in seeds_of(method)
         ],
         "controls": [
