@@ -9,12 +9,21 @@ from toy_runs import ToyRun
 
 from teachlib.agents import Mixture
 from teachlib.principals.recurrent import METHODS
-from teachlib.report import paired
+from teachlib.report import estimate, paired
 from teachlib.runs import SHIPPED, Result, Runner, Store, reproduce, study
 from teachlib.runs.catalogue import book_runs
 from teachlib.runs.equal_sources import PATH
 from teachlib.runs.leaderboard import leaderboard, leaderboard_runs, over_seeds, training_runs
-from teachlib.runs.mermaide import SEEDS, TEST_AGENTS, mermaide_runs, method_run, replay_gap, scores
+from teachlib.runs.mermaide import (
+    SEEDS,
+    TEST_AGENTS,
+    TRAINING_AGENTS,
+    family_of,
+    mermaide_runs,
+    method_run,
+    replay_gap,
+    scores,
+)
 from teachlib.runs.run import weights_path
 from teachlib.runs.scoring import Exam
 from teachlib.runs.tracker import TrackerRun, tracker_of
@@ -85,6 +94,27 @@ def test_each_method_has_the_best_of_as_many_trials(method):
     assert len({Recipe(**trial) for trial in trials}) == 10
     assert study.TUNED[method] == sorted(trials, key=score)[-2 if method == "MF-MAML" else -1]
     assert study.BEST_RATES[method] == max(trials[:3], key=score)["rate"]
+
+
+@pytest.mark.parametrize("method", study.FOUR)
+def test_each_method_trains_until_its_curves_are_flat(method):
+    recipe = study.tuned(method, updates=study.STRETCH.get(method, 1) * study.UPDATES)
+    runs = [
+        method_run(method, t, s, recipe) for t in TRAINING_AGENTS for s in study.seeds_of(method)
+    ]
+    rise = estimate([study.late_rise(SHIPPED.load(run)) for run in runs])
+    assert -1.5 <= rise.low < rise.high <= 1.5
+
+
+@pytest.mark.parametrize(("tests_of", "reach"), [(family_of, 2), (lambda _: TEST_AGENTS, 4)])
+def test_the_main_contest_has_seeds_enough(tests_of, reach):
+    def by_seed_and_agent(method):
+        for setting, agent in TRAINING_AGENTS.items():
+            records = [SHIPPED.load(book_run(method, setting, s)) for s in study.RANKING_SEEDS]
+            yield from (scores(records, test) for test in tests_of(agent))
+
+    gap = paired(*(np.mean([*by_seed_and_agent(m)], axis=0) for m in ("MERMAIDE", "MF-RL")))
+    assert gap.high - gap.value <= reach
 
 
 def test_exams_are_of_the_weights_in_the_given_store(tmp_path):
