@@ -39,6 +39,9 @@ class WorldModel:
         layers: int = 2,
         input_scale: float = 2.0,
     ) -> None:
+        require("size", size, 1, 1_024, whole=True)
+        require("layers", layers, 1, 8, whole=True)
+        require("input_scale", input_scale, 0)
         self.game = game
         seen = 1 + len(game.levels) if isinstance(game, IncentiveGame) else len(ADJUSTMENTS) + 2
         self.n_inputs = game.n_arms + seen
@@ -60,6 +63,7 @@ class WorldModel:
     def fit(self, episodes: Episodes, updates: int = 100, rate: float = 3e-3) -> Floats:
         """Train by Adam, on a few of the episodes at a time. Returns the loss at each update."""
         require("updates", updates, 1, whole=True)
+        require("rate", rate, 0)
         arms, levels = self._checked(episodes.arms, episodes.levels)
         optimiser = torch.optim.Adam([w.requires_grad_() for w in self.weights.values()], rate)
         losses, size = [], min(_EPISODES_AT_ONCE, len(arms))

@@ -123,7 +123,7 @@ def collapse_run(method: str, seed: int, recipe: Recipe) -> MermaideRun:
 def shots_run(method: str, seed: int, recipe: Recipe, **more: Any) -> ShotsRun:
     """Trained on β = 0.17, and tested there, on another β and on the other algorithm."""
     tests = {name: TEST_AGENTS[name] for name in ("beta=0.17", "beta=0.67", "epsilon=0.3")}
-    return ShotsRun(method, tests["beta=0.17"], seed, recipe, tests=tests, n_agents=50, **more)
+    return ShotsRun(method, tests["beta=0.17"], seed, recipe, tests=tests, **more)
 
 
 def study_runs(seeds: Sequence[int] = SIX_SEEDS) -> dict[str, Sequence[MermaideTraining]]:

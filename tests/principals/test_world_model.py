@@ -4,7 +4,7 @@ import pytest
 from teachlib import IncentiveGame, WorldModel
 from teachlib.agents.controls import Wanderer
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
-from teachlib.principals.rules import S1
+from teachlib.principals.rules import S1, NoIntervention
 from teachlib.runs import SHIPPED, study
 from teachlib.runs.mermaide import principal_of, world_model_of
 from teachlib.training.mermaide import new_learner
@@ -42,6 +42,18 @@ def test_it_guesses_as_it_does_inside_a_principal():
 def test_a_history_from_another_game_is_refused(arms, levels, cause):
     with pytest.raises(ValueError, match=cause):
         WorldModel(GAME, size=4).next_pull(arms, levels)
+
+
+@pytest.mark.parametrize("setting", ["size", "layers"])
+def test_a_model_of_nothing_is_refused(setting):
+    with pytest.raises(ValueError, match=setting):
+        WorldModel(GAME, **{setting: 0})
+
+
+def test_an_infinite_rate_is_refused():
+    played = GAME.play(Wanderer(5), NoIntervention(), GAME.population(2))
+    with pytest.raises(ValueError, match="rate"):
+        WorldModel(GAME, size=4).fit(played, rate=np.inf)
 
 
 def test_a_runs_model_foresees_as_it_did_in_the_test():
