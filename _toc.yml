@@ -24,7 +24,6 @@ parts:
       - file: notebooks/generalist
       - file: notebooks/among_strangers
       - file: notebooks/rl2rl_leaderboard
-      - file: notebooks/papers_meet
       - file: notebooks/your_own_agent
   - caption: Reference
     chapters:

@@ -241,14 +241,18 @@ class IncentiveGame:
         size = getattr(principal, "agents_at_once", _BATCH) if shots else _BATCH
         require("agents_at_once", size, 1, whole=True)
         for index, batch in enumerate(population.batches(size)):
-            player: Any = own_copy(principal) if shots else principal
+            player = own_copy(principal) if shots else principal
             for shot in range(shots):
-                played = self._episodes(agent, player, batch.fork("practice", shot), is_shot=True)
-                if hasattr(player, "after_shot"):
-                    player.after_shot(played)
+                self.take_shot(agent, player, batch, shot)
             played, rows = self._episodes(agent, player, batch), slice(index * size, None)
             arms[rows][:size], levels[rows][:size] = played.arms, played.levels
         return Episodes(arms, levels, self.target, self.cost)
+
+    def take_shot(self, agent: Agent, principal: Principal, batch: Population, shot: int) -> None:
+        """Play the unscored episode number `shot`, from 0. This very principal learns from it."""
+        played = self._episodes(agent, principal, batch.fork("practice", shot), is_shot=True)
+        if hasattr(principal, "after_shot"):
+            principal.after_shot(played)
 
     def _episodes(
         self, agent: Agent, principal: Principal, batch: Population, is_shot: bool = False
@@ -256,7 +260,8 @@ class IncentiveGame:
         arms = np.empty((self.horizon, len(batch)), np.int16)
         levels = np.empty(arms.shape)
         state, oracle = IncentiveState(self, agent, batch), getattr(principal, "oracle", False)
-        principal.reset(self, batch.dice.fork("principal"))
+        # A shot deals the principal's luck as the shots of MAML's training do.
+        principal.reset(self, batch.dice.spawn(1) if is_shot else batch.dice.fork("principal"))
         for step in range(self.horizon):
             move = principal.act(state.view(oracle, is_shot))
             state.step(checked_levels(principal, move, len(batch), self.levels))

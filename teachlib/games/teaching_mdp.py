@@ -78,27 +78,6 @@ class Truncated:
         return np.concatenate([self.recent, *present(view, self.game)], axis=1, dtype=np.float32)
 
 
-@dataclass
-class PerArm(Summary):
-    """The summary arranged arm by arm, `(episodes, arms, 7)`, for a network that arms share.
-
-    An arm's features are whether it was just pulled, its mean reward and its pulls, the mean Y that
-    it has brought in this agent's life, and the present X, Y and time.
-    """
-
-    def reset(self, game: TeachingGame, n_episodes: int) -> None:
-        super().reset(game, n_episodes)
-        self.earned = np.zeros_like(self.counts)
-
-    def observe(self, view: TeachingView) -> Floats:
-        summary, n_arms = super().observe(view), self.game.n_arms
-        means, shares, pulled, now = np.hsplit(summary, n_arms * np.arange(1, 4))
-        self.earned += pulled * view.system_reward[:, None]
-        mean_y = self.earned / np.maximum(self.counts + pulled, 1)
-        own = np.stack([pulled, means, shares, mean_y], axis=2, dtype=np.float32)
-        return np.concatenate([own, now[:, None].repeat(n_arms, axis=1)], axis=2)
-
-
 class TeachingMDP:
     """Actions 0, 1 and 2 adjust the reward by -1, 0 and +1.
 

@@ -10,7 +10,6 @@ from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.incentive import Episodes, IncentiveGame
 from teachlib.games.mdp import one_hot
-from teachlib.games.teaching import ADJUSTMENTS, TeachingGame
 from teachlib.limits import SettingError, require
 from teachlib.principals.gru import Pass, new_gru, start_pass
 from teachlib.principals.weights import Weights, learnable, with_gradients
@@ -26,13 +25,12 @@ class WorldModel:
     >>> model.next_pull(arms=[0, 1, 2], levels=[1, 1, 0])
 
     Args:
-        game: In RL2RL's game the model also sees both rewards, and can only `follow` episodes.
         weights: Trained weights. Without them it starts afresh, from the other arguments.
     """
 
     def __init__(
         self,
-        game: IncentiveGame | TeachingGame,
+        game: IncentiveGame,
         weights: Weights | None = None,
         *,
         seed: int = 0,
@@ -44,8 +42,7 @@ class WorldModel:
         require("layers", layers, 1, 8, whole=True)
         require("input_scale", input_scale, 0)
         self.game = game
-        seen = 1 + len(game.levels) if isinstance(game, IncentiveGame) else len(ADJUSTMENTS) + 2
-        self.n_inputs = game.n_arms + seen
+        self.n_inputs = game.n_arms + 1 + len(game.levels)
         dice = Dice.seeded(seed, 1, "world model")
         self.weights = weights or new_gru(
             self.n_inputs, game.n_arms, size, layers, dice, input_scale
@@ -102,8 +99,6 @@ class WorldModel:
         return (guesses == episodes.arms).mean(axis=1)
 
     def _checked(self, arms: ArrayLike, levels: ArrayLike) -> tuple[Ints, Floats]:
-        if not isinstance(self.game, IncentiveGame):
-            raise TypeError("Only a world model of an IncentiveGame reads arms and levels alone.")
         arms, levels = np.atleast_2d(arms, levels)
         if arms.shape != levels.shape or arms.ndim != 2:
             raise SettingError(
@@ -116,7 +111,6 @@ class WorldModel:
         return arms.astype(np.int64), levels.astype(float)
 
     def _logits(self, followed: Pass, arms: Ints, levels: Floats) -> Floats:
-        assert isinstance(self.game, IncentiveGame)
         before = (0, 0), (1, 0)
         steps = zip(
             np.pad(arms, before, constant_values=-1).T, np.pad(levels, before).T, strict=True

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from teachlib.games.teaching import TeachingGame
 from teachlib.runs.leaderboard import affordable, rules, training_runs, with_seeds
 from teachlib.runs.mermaide import MermaideRun
 from teachlib.runs.paper import SEEDS
+from teachlib.runs.regret import regret_run
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.runs.rl2rl_grid import GridRun
 from teachlib.runs.scoring import BoundRun, Exam, ScoreRun
@@ -15,9 +15,8 @@ from teachlib.runs.tracker import TrackerRun, tracker_of
 from teachlib.store.folder import Store
 from teachlib.store.run import Run
 from teachlib.store.runner import SHIPPED
-from teachlib.studies import generalist, meeting, mermaide, meta_learning, rl2rl, tracker
+from teachlib.studies import generalist, mermaide, meta_learning, rl2rl, tracker
 from teachlib.studies.leaderboard import EXAM, one_for_each_method
-from teachlib.studies.regret import regret_run
 from teachlib.studies.stackelberg import stackelberg_runs
 
 
@@ -45,9 +44,6 @@ def trainings() -> list[Run]:
         {name: with_seeds(run, SEEDS) for name, run in entries.items()},
         tracker.ablation_runs(),
         tracker.equal_data_runs(),
-        meeting.teacher_runs(TeachingGame()),
-        {"cheap": meeting.teacher_runs(TeachingGame(0.1))["MERMAIDE"]},
-        meeting.tailored_runs(),
     )
 
 

@@ -22,6 +22,7 @@ from teachlib.paths import RESULTS
 from teachlib.principals.recurrent import METHODS
 from teachlib.runs.generalist import GeneralistRun
 from teachlib.runs.mermaide import MermaideTraining, ShotsRun
+from teachlib.runs.regret import SMALL_GAME, RegretRun
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.runs.rl2rl_grid import GridRun
 from teachlib.runs.scoring import Exam
@@ -29,8 +30,6 @@ from teachlib.runs.stackelberg import StackelbergRun
 from teachlib.runs.tracker import TrackerRun
 from teachlib.store.record import read_arrays
 from teachlib.store.run import Run, computed
-from teachlib.studies.meeting import AcrossEnvironmentsRun, MermaideTeachingRun, Rl2rlIncentiveRun
-from teachlib.studies.regret import SMALL_GAME, RegretRun
 from teachlib.training.generalist import Schooling
 from teachlib.training.ppo import PPO
 from teachlib.training.recurrent import Recipe
@@ -71,9 +70,6 @@ def miniatures(seed: int) -> dict[str, Run]:
         "tracker": TrackerRun(seed, ppo, hidden=(4,), exam=Exam(tests, game, 4)),
         "generalist": GeneralistRun(seed, Schooling(3, agents=2, minibatch=2), game),
         "RL2": GeneralistRun(seed, Schooling(1, agents=2, told=False), game, shared=False),
-        "across": AcrossEnvironmentsRun(teaching, seed, 2, 4, learner=ppo, width=4),
-        "MERMAIDE teaching": MermaideTeachingRun(teaching, seed, 2, 4, "test", recipe, 2),
-        "RL2RL paying": Rl2rlIncentiveRun(UCB(0.17), ppo, game, (4,), first=seed, count=2),
     }
 
 

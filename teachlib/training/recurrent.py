@@ -10,7 +10,6 @@ from torch import Tensor
 from teachlib.arrays import Array
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
-from teachlib.games.teaching import TeachingGame
 from teachlib.limits import SettingError, require
 from teachlib.principals.gru import new_gru
 from teachlib.principals.weights import Weights, learnable, with_gradients
@@ -76,7 +75,7 @@ class Learner:
     @classmethod
     def new(
         cls,
-        game: IncentiveGame | TeachingGame,
+        game: IncentiveGame,
         policy_shape: tuple[int, int],
         has_world_model: bool,
         recipe: Recipe,

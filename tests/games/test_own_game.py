@@ -20,7 +20,6 @@ from teachlib.principals.rules import RB, RULES, NoIntervention, play_rule
 from teachlib.runs.mermaide import MermaideTraining
 from teachlib.runs.scoring import BoundRun, ScoreRun
 from teachlib.runs.tracker import TrackerRun
-from teachlib.studies.meeting import Rl2rlIncentiveRun
 from teachlib.training.ppo import PPO
 
 TABLE = np.random.default_rng(0).uniform(size=(50, 4))
@@ -79,7 +78,6 @@ USERS = {
     **{method: (mermaide(method), ["train"]) for method in METHODS},
     "fresh agents": (mermaide("MERMAIDE", fresh_agents=True), ["train"]),
     "Tracker": (tracker, ["train", "test"]),
-    "PPO": (lambda g: weights(Rl2rlIncentiveRun(UCB(0.17), SMALL_PPO, g, (4,), count=2)), ["test"]),
     "Gymnasium": (through_gymnasium, ["train"]),
     **{name: (rule(name), ["test"]) for name in RULES if name != "No intervention"},
     "bound": (lambda game: BoundRun(exam(game)).compute().arrays["bound"], ["test"]),

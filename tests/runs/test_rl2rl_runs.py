@@ -4,9 +4,9 @@ import pytest
 from teachlib.games.teaching import TeachingGame
 from teachlib.principals.baselines import BASELINES
 from teachlib.runs import SHIPPED, Runner
+from teachlib.runs.regret import regret_run
 from teachlib.runs.rl2rl import TeachingRun, joined
 from teachlib.runs.rl2rl_grid import GridRun
-from teachlib.studies.regret import regret_run
 from teachlib.studies.rl2rl import figure_2_runs, table_1_runs
 from teachlib.training.ppo import PPO
 

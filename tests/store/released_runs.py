@@ -9,13 +9,12 @@ from teachlib.games.incentive import IncentiveGame
 from teachlib.games.teaching import TeachingGame
 from teachlib.principals.rules import S2
 from teachlib.runs.mermaide import MermaideRun, ShotsRun
+from teachlib.runs.regret import SMALL_GAME, RegretRun
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.runs.rl2rl_grid import GridRun
 from teachlib.runs.scoring import BoundRun, Exam, ScoreRun
 from teachlib.runs.stackelberg import StackelbergRun
 from teachlib.runs.tracker import TrackerRun
-from teachlib.studies.meeting import AcrossEnvironmentsRun, MermaideTeachingRun, Rl2rlIncentiveRun
-from teachlib.studies.regret import SMALL_GAME, RegretRun
 from teachlib.training.ppo import PPO
 from teachlib.training.recurrent import Recipe
 from teachlib.training.stackelberg import Pretraining
@@ -38,9 +37,6 @@ FORMAT_2_RUNS = [
     *FORMAT_1_RUNS[1:],
     ShotsRun("MERMAIDE", UCB(0.17), 2, RECIPE, GAME, tests=TESTS, n_agents=8, shots=2),
     RegretRun(TeachingRun(SMALL_GAME, PPO(updates=2), hidden=(4,))),
-    AcrossEnvironmentsRun(TeachingGame(horizon=10), 1, 3, 4, learner=PPO(updates=2), width=4),
-    MermaideTeachingRun(TeachingGame(horizon=10), 1, 3, 4, recipe=RECIPE),
-    Rl2rlIncentiveRun(UCB(0.17), PPO(updates=2), GAME, (4,), count=2),
 ]
 TRACKER_RUN = TrackerRun(1, PPO(updates=2), hidden=(4,), exam=EXAM)
 """Both stores hold it, but from earlier revisions of the Tracker."""

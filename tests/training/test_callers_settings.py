@@ -13,7 +13,6 @@ from teachlib.principals.recurrent import METHODS
 from teachlib.runs.mermaide import MermaideRun
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.runs.stackelberg import StackelbergRun
-from teachlib.studies.meeting import MermaideTeachingRun
 from teachlib.training.mermaide import Adapting, new_learner, scores_by_shots
 from teachlib.training.ppo import PPO
 from teachlib.training.sac import SAC
@@ -61,12 +60,11 @@ def test_a_world_model_fits_the_same_in_any_mode(mode, size):
     "run",
     [
         MermaideRun("MERMAIDE", AGENT, 0, RECIPE, GAME, 4, {"own": AGENT}, 4),
-        MermaideTeachingRun(TEACHING, 0, 2, 2, recipe=RECIPE),
         StackelbergRun("MAML", StackelbergGame(), 0, Pretraining(2), 4, (1.0,), (0, 1), 4, 4),
         TeachingRun(TEACHING, PPO(2), count=2, test_agents=2),
         TeachingRun(TEACHING, SAC(6), count=2, test_agents=2),
     ],
-    ids=["MERMAIDE", "MERMAIDE teaching", "Stackelberg", "PPO", "SAC"],
+    ids=["MERMAIDE", "Stackelberg", "PPO", "SAC"],
 )
 def test_each_method_trains_and_is_tested_the_same_in_any_mode(mode, run):
     with mode():
