@@ -54,7 +54,7 @@ bench: $(INSTALLED)
 footprint: $(INSTALLED)
 	$(BIN)/python -m benchmarks.footprint
 
-# ONLY picks chapters, kinds of run, or the papers' tables and figures: make reproduce ONLY=papers
+# ONLY picks chapters, or the papers' tables and figures: make reproduce ONLY=papers
 reproduce: $(INSTALLED)
 	$(BIN)/teachlib reproduce $(if $(ONLY),--only $(ONLY))
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from teachlib.store import held  # noqa: F401  It must see every other module being imported.
 
+__version__ = "2.0.0"
+
 HOMES = {
     "UCB": "agents.bandits",
     "EpsilonGreedy": "agents.bandits",

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import psutil
 
+from teachlib import __version__
+from teachlib.limits import Expected
+from teachlib.paths import BOOK_ROOT
 from teachlib.publishing.errors import BookError
 
 
@@ -43,13 +46,9 @@ def _sweep(args: argparse.Namespace) -> None:
 
 
 def _keep(args: argparse.Namespace) -> None:
-    from teachlib.runs import RunError
-    from teachlib.studies.keep import keep
+    from teachlib.publishing.keep import keep
 
-    try:
-        keep(args.n_jobs)
-    except RunError as error:
-        raise BookError(str(error)) from error
+    keep(args.results_dir, args.n_jobs)
 
 
 def _records(args: argparse.Namespace) -> None:
@@ -61,14 +60,12 @@ def _records(args: argparse.Namespace) -> None:
     print("\n".join(listing(Store(args.folder))) or f"There are no records in {args.folder}.")
 
 
-def _reproduce_parser() -> argparse.ArgumentParser:
-    """Its options live beside its code, whose import of PyTorch the other commands are spared."""
-    from teachlib.publishing import reproduce
+def _reproduce(args: argparse.Namespace) -> None:
+    from teachlib.publishing.reproduce import chosen, reproduce
+    from teachlib.runs import Runner
 
-    parser = argparse.ArgumentParser("teachlib reproduce", description=reproduce.__doc__)
-    reproduce.add_arguments(parser)
-    parser.set_defaults(run=reproduce.reproduce)
-    return parser
+    runner = Runner(args.results_dir, False, args.n_jobs, args.scheduler, args.device)
+    reproduce(chosen(args.only, BOOK_ROOT), runner)
 
 
 def _folder(typed: str) -> Path:
@@ -85,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "teachlib", description="Copy, build and run a book that reproduces MERMAIDE and RL2RL."
     )
+    parser.add_argument("--version", action="version", version=f"teachlib {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(
@@ -140,9 +138,27 @@ def _parser() -> argparse.ArgumentParser:
         help="the store (default: my_results)",
     )
 
-    keep = command("keep", _keep, "For authors: keep the book's runs through a refactoring.")
+    reproduce = command("reproduce", _reproduce, "Retrain chapters, and compare their verdicts.")
+    reproduce.add_argument(
+        "--only",
+        nargs="+",
+        metavar="NAME",
+        help="chapters, or papers for the chapters of the papers' tables and figures",
+    )
+    reproduce.add_argument("--scheduler", help="a Dask scheduler's address")
+    reproduce.add_argument("--device", default="cpu", help="cpu (the default) or cuda")
 
-    for subparser in (build, refresh, sweep, keep):
+    keep = command("keep", _keep, "For authors: bring the book's own stored runs up to date.")
+
+    for subparser in (reproduce, keep):
+        subparser.add_argument(
+            "--results-dir",
+            metavar="DIR",
+            type=_folder,
+            default="reproduced",
+            help="where fresh runs go (default: reproduced)",
+        )
+    for subparser in (build, refresh, sweep, reproduce, keep):
         subparser.add_argument(
             "--n-jobs",
             metavar="N",
@@ -150,19 +166,15 @@ def _parser() -> argparse.ArgumentParser:
             default=-1,
             help="jobs at once (default: one for each core)",
         )
-    commands.add_parser("reproduce", help="Retrain runs, and compare with the shipped results.")
     return parser
 
 
 def main() -> int:
-    if sys.argv[1:2] == ["reproduce"]:
-        args = _reproduce_parser().parse_args(sys.argv[2:])
-    else:
-        args = _parser().parse_args()
+    args = _parser().parse_args()
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # Kernels run side by side, a core each.
     try:
         args.run(args)
-    except (BookError, OSError) as error:
+    except (BookError, Expected, OSError) as error:
         print(f"teachlib: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

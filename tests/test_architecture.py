@@ -8,7 +8,7 @@ import pytest
 from teachlib import HOMES
 from teachlib.paths import PACKAGE
 
-LAYERS = ["agents", "games", "kernels", "principals", "training", "store", "runs", "studies"]
+LAYERS = ["agents", "games", "kernels", "principals", "training", "store", "runs"]
 ALLOWED = {name: set(LAYERS[: index + 1]) for index, name in enumerate(LAYERS)}
 ALLOWED |= {name: {name} for name in ("kernels", "store", "report")}
 

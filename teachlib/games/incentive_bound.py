@@ -10,7 +10,8 @@ import math
 
 import numpy as np
 
-from teachlib.agents import UCB, Agent, EpsilonGreedy
+from teachlib.agents.bandits import UCB, EpsilonGreedy
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats
 from teachlib.games.incentive import IncentiveGame, IncentiveState, Population
 from teachlib.limits import SettingError

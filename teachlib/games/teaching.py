@@ -5,7 +5,8 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from teachlib.agents import UCB1, Agent
+from teachlib.agents.bandits import UCB1
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.moves import Withholding, checked_arms, checked_levels, started

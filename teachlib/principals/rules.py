@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from teachlib.agents import Agent
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.incentive import Episodes, IncentiveGame, Population, Principal, View

@@ -138,10 +138,11 @@ class Book:
     def training_times(self) -> str:
         """The shipped runs and their processor time, by kind."""
         from teachlib.runs import SHIPPED
-        from teachlib.studies import catalogue  # Only this page waits for PyTorch.
 
-        records = filter(None, map(SHIPPED.load, catalogue.book_runs()))
-        times = pd.DataFrame([(f"`{r.run.kind}`", r.about["cpu_seconds"] / 60) for r in records])
+        records = map(SHIPPED.open, SHIPPED.paths())
+        times = pd.DataFrame(
+            (f"`{record.path.parent.name}`", record.about["cpu_seconds"] / 60) for record in records
+        )
         sums = times.groupby(0, sort=False)[1].agg(["size", "sum"])
         sums.loc["Total"] = sums.sum()
         rows = [

@@ -4,7 +4,8 @@ from teachlib.store.folder import Store
 from teachlib.store.record import Record, provenance
 from teachlib.store.replay import provenance_and_replay
 from teachlib.store.run import Result, Run, RunError
-from teachlib.store.runner import SHIPPED, Runner, obtain_groups
+from teachlib.store.runner import Runner, obtain_groups
+from teachlib.store.shipped import SHIPPED
 
 __all__ = [
     "SHIPPED",

@@ -33,7 +33,7 @@ def check_entrants(own: Mapping[str, Any], taken: Collection[str]) -> None:
         if name in taken:
             raise SettingError(f"{name!r} is on the leaderboard already. Choose another name.")
         if isinstance(principal, type) or not hasattr(principal, "act"):
-            hint = " A run goes in `learners`." * isinstance(principal, Run)
+            hint = " A run goes in `learners`." if isinstance(principal, Run) else ""
             raise TypeError(
                 f"{name!r} must be a principal, such as Mine(), not {principal!r}.{hint}"
             )
@@ -42,5 +42,5 @@ def check_entrants(own: Mapping[str, Any], taken: Collection[str]) -> None:
 def report_failures(failures: Mapping[str, str]) -> None:
     for reason in dict.fromkeys(failures.values()):
         first, *others = (name for name in failures if failures[name] == reason)
-        more = f", as are {len(others)} more" * bool(others)
+        more = f", as are {len(others)} more" if others else ""
         print(f"{first} could not play, and is left out{more}. {reason}", file=sys.stderr)

@@ -61,13 +61,10 @@ class GeneralistRun(Run):
 
     def principal(self, record: Record) -> Generalist:
         """The trained principal, ready for `game.play`."""
-        return Generalist(record.weights(), self.game.levels, self._n_arms)
+        return Generalist(record.weights(), self.game.levels, self._n_arms, self.game)
 
     def estimate_seconds(self) -> float:
         return 8e-6 * self.episodes * self.game.horizon * self.game.n_arms
-
-    def headline(self, record: Record) -> float:
-        return float(record["curve"][-20:, 0].mean())
 
     @property
     def ships_weights(self) -> bool:

@@ -1,6 +1,7 @@
 """The seeds and the agents' settings of MERMAIDE's tables."""
 
-from teachlib.agents import UCB, Agent, EpsilonGreedy
+from teachlib.agents.bandits import UCB, EpsilonGreedy
+from teachlib.agents.protocol import Agent
 
 SEEDS, MORE_SEEDS = (11, 26, 90), (12, 27, 91)
 """Table 7's Set 1, which the other tables use too, and its Set 2."""

@@ -1,25 +1,27 @@
-"""Runs that train nothing: a principal's scores in MERMAIDE's game, and the bound on them."""
+"""An exam in MERMAIDE's game, and the run in which one principal sits it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from teachlib.agents import UCB, Agent
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Array, Floats
-from teachlib.games.incentive import MAX_SHOTS, IncentiveGame, Principal
-from teachlib.games.incentive_bound import upper_bound
+from teachlib.games.incentive import MAX_SHOTS, Episodes, IncentiveGame, Population, Principal
 from teachlib.games.moves import own_copy
 from teachlib.limits import SettingError, require
 from teachlib.principals.recurrent import RecurrentPrincipal
 from teachlib.principals.rules import RULES, Rule, play_rule
+from teachlib.progress import report
 from teachlib.runs.paper import TEST_AGENTS
 from teachlib.store.identity import in_library
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
 from teachlib.training.mermaide import Adapting
 
-_BATCH, _BOUND_BATCH, _KEPT = 250, 1_000, 20
+_BATCH = 250
+_EPISODES_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,9 @@ class Exam:
     """The test settings by name, the game, and the agents that every principal meets.
 
     With `shots`, a principal first plays so many unscored episodes with each agent, as in
-    MERMAIDE's Algorithm 2. `Principal` says how to learn from them.
+    MERMAIDE's Algorithm 2. `Principal` says how to learn from them. Tune on the `split`
+    "validation". With your own table, each of the split's rows plays once, so `n_agents` is cut
+    to their number.
     """
 
     tests: dict[str, Agent] = field(default_factory=TEST_AGENTS.copy, repr=False)
@@ -35,6 +39,7 @@ class Exam:
     n_agents: int = 2_000
     seed: int = 0
     shots: int = 0
+    split: str = "test"
 
     FEW = 200
     """The agents on which the book's runs are tested, whatever their seed."""
@@ -47,6 +52,14 @@ class Exam:
             raise SettingError(f"tests must be a dictionary of agents by name, not {self.tests!r}")
         if not isinstance(self.game, IncentiveGame):
             raise SettingError(f"game must be an IncentiveGame, not {self.game!r}")
+        if self.split not in ("train", "validation", "test"):
+            raise SettingError(f'split must be "train", "validation" or "test", not {self.split!r}')
+        if self.game.base_rewards is not None:
+            object.__setattr__(self, "n_agents", len(self.population()))
+
+    def population(self) -> Population:
+        """The agents, apart from their algorithm. They are the same in every test setting."""
+        return self.game.population(self.n_agents, self.seed, self.split)
 
     def sit(self, principal: Principal | str) -> dict[str, Array]:
         """Play a principal, or a rule by its name. Every array's first axis is the test setting.
@@ -54,33 +67,38 @@ class Exam:
         `hits` and `cost` are by agent, `paid` is the mean level at each step, and `arms` and
         `levels` are the first few episodes.
         """
-        population = self.game.population(self.n_agents, self.seed)
-        rows = []
+        batches = list(self.population().batches(_BATCH))
+        rows: list[tuple[Any, ...]] = []
         for agent in self.tests.values():
-            hits, cost, paid = [], [], np.zeros(self.game.horizon)
-            for index, agents in enumerate(population.batches(_BATCH)):
-                if isinstance(principal, str):
-                    played = play_rule(principal, self.game, agent, agents, self.shots)
-                else:
-                    # A copy, or what it remembered of one setting would be a free shot in the next.
-                    # With shots, the game makes its own.
-                    player = principal if self.shots else own_copy(principal)
-                    played = self.game.play(agent, player, agents, self.shots)
-                if index == 0:
-                    first = played.arms[:_KEPT], played.levels[:_KEPT].astype(np.float16)
+            hits, cost = [], []
+            paid = np.zeros(self.game.horizon)
+            for batch in batches:
+                played = self._play(principal, agent, batch)
+                if batch is batches[0]:
+                    arms = played.arms[:_EPISODES_KEPT]
+                    levels = played.levels[:_EPISODES_KEPT].astype(np.float16)
                 hits.append(played.hits.astype(np.float32))
                 cost.append(played.cost.astype(np.float32))
                 paid += played.levels.sum(axis=0) / self.n_agents
-            rows.append((np.concatenate(hits), np.concatenate(cost), np.float16(paid), *first))
+                report((len(rows) + len(hits) / len(batches)) / len(self.tests))
+            rows.append((np.hstack(hits), np.hstack(cost), np.float16(paid), arms, levels))
         columns = map(np.stack, zip(*rows, strict=True))
         return dict(zip(("hits", "cost", "paid", "arms", "levels"), columns, strict=True))
+
+    def _play(self, principal: Principal | str, agent: Agent, batch: Population) -> Episodes:
+        if isinstance(principal, str):
+            return play_rule(principal, self.game, agent, batch, self.shots)
+        # A copy, or what it remembered of one setting would be a free shot in the next. With shots,
+        # the game makes its own.
+        player = principal if self.shots else own_copy(principal)
+        return self.game.play(agent, player, batch, self.shots)
 
     def shortened(self, n_agents: int) -> "Exam":
         """The same exam for its first few agents."""
         return replace(self, n_agents=min(n_agents, self.n_agents))
 
     def first_episodes(self, principal: Principal | str, n_agents: int = 10) -> dict[str, Array]:
-        """What `sit` gives for the first few agents alone."""
+        """The `hits` and `cost` that `sit` gives, for the first few agents alone."""
         arrays = self.shortened(n_agents).sit(principal)
         return {name: arrays[name] for name in ("hits", "cost")}
 
@@ -129,13 +147,13 @@ class ScoreRun(Run):
     def rescore(self, record: Record) -> dict[str, Array]:
         return self.exam.first_episodes(self.principal)
 
-    def estimate_seconds(self) -> float:
+    def estimate_seconds(self) -> float | None:
+        agents = self.exam.tests.values()
+        if any(hasattr(agent, "make") or not in_library(type(agent)) for agent in agents):
+            return None  # A reader's or a library's learner may be a hundred times slower.
         if isinstance(self.principal, RecurrentPrincipal):
             return self.exam.steps * (2.4e-5 if self.exam.shots else 7e-6)
         return self.exam.steps * 3e-6
-
-    def headline(self, record: Record) -> float:
-        return float(exam_scores(record).mean())
 
 
 class BriefScoreRun(ScoreRun):
@@ -145,43 +163,3 @@ class BriefScoreRun(ScoreRun):
 
     def compute(self, device: str = "cpu") -> Result:
         return Result(self.exam.first_episodes(self.principal, self.exam.n_agents))
-
-
-@dataclass(frozen=True)
-class BoundRun(Run):
-    """The upper bound on an exam's scores. Its record holds `bound`, `(test settings, agents)`."""
-
-    exam: Exam = field(default_factory=Exam)
-
-    kind = "bound"
-    is_quick = True
-
-    def compute(self, device: str = "cpu") -> Result:
-        game, population = (
-            self.exam.game,
-            self.exam.game.population(self.exam.n_agents, self.exam.seed),
-        )
-        bounds = [
-            np.concatenate(
-                [upper_bound(game, agent, part) for part in population.batches(_BOUND_BATCH)]
-            )
-            for agent in self.exam.tests.values()
-        ]
-        return Result({"bound": np.array(bounds, np.float32)})
-
-    def rescore(self, record: Record) -> dict[str, Array]:
-        """A whole batch, since the bound's grid is laid out for the agents that share one."""
-        return BoundRun(self.exam.shortened(_BOUND_BATCH)).compute().arrays
-
-    def estimate_seconds(self) -> float:
-        game, seconds = self.exam.game, 0.0
-        for agent in self.exam.tests.values():
-            # Against UCB, it searches a grid of lifts for each number of hits after the opening.
-            is_ucb = isinstance(agent, UCB)
-            steps = max(game.horizon - game.n_arms, 1) if is_ucb else game.horizon
-            per_arm = 1.7e-7 if is_ucb else 4e-8
-            seconds += steps * (6e-5 + per_arm * game.n_arms * self.exam.n_agents)
-        return seconds
-
-    def headline(self, record: Record) -> float:
-        return float(record["bound"].mean())

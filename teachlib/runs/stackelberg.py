@@ -1,6 +1,6 @@
 """One principal for the Stackelberg game: pretrained, given its best step size, and tested."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -89,13 +89,14 @@ class StackelbergRun(Run):
         rate = float(record["inner_rate"])
         return {"chances": self.test(record.weights(), rate, min(50, self.n_agents))}
 
+    def retrain(self, record: Record) -> dict[str, Array]:
+        """With the rate that the whole training chose."""
+        return Run.retrain(replace(self, inner_rates=(float(record["inner_rate"]),)), record)
+
     def payoffs(self, record: Record) -> Floats:
         """The principal's expected payoff, `(shots, agents)`."""
         types = held_out(self.game, self.n_agents).types
         return self.game.expected_payoff(types, record["chances"].astype(float))
-
-    def headline(self, record: Record) -> float:
-        return float(self.payoffs(record).mean())
 
     def estimate_seconds(self) -> float:
         trainings = {"MAML": len(self.inner_rates), "Pretrained": 1, "From scratch": 0}[self.method]

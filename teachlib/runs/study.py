@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from teachlib.agents import EXP3
+from teachlib.agents.bandits import EXP3, Mixture
 from teachlib.runs.mermaide import STATED, MermaideRun
-from teachlib.runs.paper import TEST_AGENTS, TRAINING_AGENTS
-from teachlib.runs.tracker import TrackerRun
+from teachlib.runs.paper import SEEDS, TEST_AGENTS, TRAINING_AGENTS
 from teachlib.training.recurrent import Recipe
 
 TUNED: dict[str, dict[str, Any]] = {
@@ -15,9 +14,10 @@ TUNED: dict[str, dict[str, Any]] = {
     "WM-RL": {"rate": 1e-3, "inner_rate": 2e-4},
     "MERMAIDE": {"rate": 3e-3},
 }
-"""Each method's best trial, as changes to the stated recipe. A test holds these to the trials."""
+"""Each method's best trial on validation agents, as changes to the stated recipe."""
 
-_AGENTS_PER_UPDATE = 32
+MIXTURE_UPDATES = 1_000
+"""That makes 128,000 episodes, as many as the Tracker trains on."""
 
 
 def tuned(method: str, **changes: Any) -> Recipe:
@@ -32,8 +32,18 @@ def method_run(method: str, setting: str, seed: int, recipe: Recipe, **more: Any
     return MermaideRun(method, TRAINING_AGENTS[setting], seed, recipe, tests=tests, **more)
 
 
-def mixture_run(method: str, tracker: TrackerRun) -> MermaideRun:
-    """One of the paper's methods with the Tracker's seed, agents and number of episodes."""
-    updates = -(-tracker.episodes // (_AGENTS_PER_UPDATE * Recipe.episodes))
-    settings = tracker.agent, tracker.seed, tuned(method, updates=updates), tracker.exam.game
-    return MermaideRun(method, *settings, _AGENTS_PER_UPDATE, TEST_AGENTS, fresh_agents=True)
+def mixture_run(
+    method: str, seed: int = SEEDS[0], updates: int = MIXTURE_UPDATES, **more: Any
+) -> MermaideRun:
+    """A method trained on a mixture of all the paper's settings, with new agents in each update."""
+    recipe = tuned(method, updates=updates)
+    return MermaideRun(
+        method,
+        Mixture(),
+        seed,
+        recipe,
+        n_train_agents=32,
+        fresh_agents=True,
+        tests=TEST_AGENTS,
+        **more,
+    )

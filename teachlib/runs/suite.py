@@ -1,22 +1,23 @@
-"""Any principals against the suite of standard learners, in three games."""
+"""Any principals, over several seeds, in any exams: by default the suite of standard learners."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from teachlib.agents.suite import suite
 from teachlib.arrays import Floats
-from teachlib.games.incentive import IncentiveGame, Principal
+from teachlib.games.incentive import IncentiveGame
 from teachlib.limits import SettingError
 from teachlib.runs.entrants import check_entrants
-from teachlib.runs.leaderboard import Entry, principal_from, with_seeds
 from teachlib.runs.paper import SEEDS
-from teachlib.runs.scoring import BriefScoreRun, Exam, exam_scores
+from teachlib.runs.scorer import Entrant, score
+from teachlib.runs.scoring import Exam
 from teachlib.store.record import Record
-from teachlib.store.run import Run
-from teachlib.store.runner import Runner, obtain_groups
+from teachlib.store.run import Run, RunError
+from teachlib.store.runner import Runner
 
 GAMES = (
     IncentiveGame(),
@@ -27,15 +28,11 @@ GAMES = (
 
 N_AGENTS = 80
 
-Key = TypeVar("Key")
-
-Entrant = Principal | Run | str
-"""A principal, the run that trains one, or a rule's name."""
-
 
 def suite_exams(split: str = "test", shots: int = 1, n_agents: int = N_AGENTS) -> list[Exam]:
-    """One exam for each of `GAMES`, with `n_agents` of its own, against a split's learners."""
-    return [Exam(suite(split), game, n_agents, seed, shots) for seed, game in enumerate(GAMES)]
+    """One exam for each of `GAMES`, against a split's learners. No two exams share an agent."""
+    learners = suite(split)
+    return [Exam(learners, game, n_agents, seed, shots, split) for seed, game in enumerate(GAMES)]
 
 
 class SuiteScores(dict[str, Floats]):
@@ -44,9 +41,12 @@ class SuiteScores(dict[str, Floats]):
     A rule has no axis of seeds, and any other principal that came without its run has one seed.
     """
 
-    def __init__(self, learners: list[str], trained: dict[str, list[Record]]) -> None:
-        self.learners, self.trained = learners, trained
-        self.records = [record for records in trained.values() for record in records]
+    def __init__(self, learners: list[str]) -> None:
+        self.learners = learners
+        self.trained: dict[str, list[Record]] = {}
+        """For each entrant that is a run, the record of each seed's training."""
+        self.records: list[Record] = []
+        """Those of all the trainings and exams."""
 
     def overall(self) -> dict[str, Floats]:
         """The means over the learners, ready for `estimate` and `paired`."""
@@ -68,35 +68,39 @@ def suite_scores(
     exams = suite_exams() if exams is None else exams
     if not (isinstance(exams, Sequence) and exams and all(isinstance(e, Exam) for e in exams)):
         raise TypeError(f'exams must be a list, as from suite_exams("test"), not {exams!r:.60}.')
-    return scores_by_group(entrants, {0: exams}, runner or Runner(), seeds)[0]
-
-
-def scores_by_group(
-    entrants: Mapping[str, Entrant],
-    groups: Mapping[Key, Sequence[Exam]],
-    runner: Runner,
-    seeds: Sequence[int],
-) -> dict[Key, SuiteScores]:
-    """`suite_scores` for several groups of exams, from one training of each run."""
+    if len({tuple(exam.tests) for exam in exams}) != 1:
+        raise SettingError("The exams must all have the same learners, in the same order.")
+    if not (isinstance(seeds, Collection) and 0 < len(seeds) == len(set(seeds))):
+        raise SettingError(f"seeds must be a list of different numbers, not {seeds!r}")
     if not isinstance(entrants, Mapping):
         raise TypeError(f'Give them by name, as in {{"Mine": Mine()}}, not {entrants!r:.60}.')
     check_entrants({n: e for n, e in entrants.items() if not isinstance(e, Run | str)}, ())
-    if any(len({tuple(exam.tests) for exam in exams}) != 1 for exams in groups.values()):
-        raise SettingError("The exams must all have the same learners, in the same order.")
-    runs = {name: with_seeds(e, seeds) for name, e in entrants.items() if isinstance(e, Run)}
-    trained = obtain_groups(runner, runs, with_weights=True)
-    players: dict[str, list[Any]] = {name: [entrant] for name, entrant in entrants.items()}
-    players |= {name: [*map(principal_from, records)] for name, records in trained.items()}
-    due = {(key, name): sittings(players[name], groups[key]) for key in groups for name in players}
 
-    found = {key: SuiteScores(list(exams[0].tests), trained) for key, exams in groups.items()}
-    for (key, name), records in obtain_groups(runner, due).items():
-        by_seed = np.hsplit(np.hstack([*map(exam_scores, records)]), len(players[name]))
-        is_rule = name not in trained and Entry(records[0], None).is_rule
-        found[key][name] = by_seed[0] if is_rule else np.stack(by_seed, axis=1)
-        found[key].records += records
+    players = {name: _for_each_seed(entrant, seeds) for name, entrant in entrants.items()}
+    pairs = [(player, exam) for name in players for player in players[name] for exam in exams]
+    entries = []
+    for entry in score(pairs, runner or Runner()):
+        if isinstance(entry, RunError):
+            raise entry
+        entries.append(entry)
+
+    found = SuiteScores(list(exams[0].tests))
+    in_order = iter(entries)
+    for name in players:
+        by_seed = [[next(in_order) for _ in exams] for _ in players[name]]
+        scores = [np.hstack([entry.scores for entry in row]) for row in by_seed]
+        found[name] = scores[0] if by_seed[0][0].is_rule else np.stack(scores, axis=1)
+        if trained := [row[0].trained for row in by_seed if row[0].trained]:
+            found.trained[name] = trained
+            found.records += trained
+    found.records += [entry.scored for entry in entries if entry.scored is not entry.trained]
     return found
 
 
-def sittings(players: Sequence[Principal | str], exams: Sequence[Exam]) -> list[BriefScoreRun]:
-    return [BriefScoreRun(player, exam) for player in players for exam in exams]
+def _for_each_seed(entrant: Any, seeds: Sequence[int]) -> list[Entrant]:
+    """A run once for each seed. Anything else has no seed, and enters once."""
+    if not isinstance(entrant, Run):
+        return [entrant]
+    if not is_dataclass(entrant) or "seed" not in (each.name for each in fields(entrant)):
+        raise SettingError(f"{type(entrant).__name__} must be a dataclass with a field `seed`.")
+    return [replace(entrant, seed=seed) for seed in seeds]

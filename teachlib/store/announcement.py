@@ -1,45 +1,59 @@
 """What the runner says as it trains: how long that will take, why it must, and how far it is."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from tqdm import tqdm
 
-from teachlib.store.run import Run
+from teachlib.store.run import Run, total_seconds
 
 
-def of(runs: Sequence[Run], cores: int, changed: Sequence[list[str]], doubts: Sequence[str]) -> str:
-    """`changed` has what differs for each run that is stored from other code."""
+def of(runs: Sequence[Run], cores: int, changed: set[str], doubts: Sequence[str]) -> str:
+    """The work ahead, the code that has `changed` since it was stored, and each run's doubt."""
     cores = min(cores, len(runs))
-    seconds = [s for run in runs if (s := run.estimate_seconds()) is not None]
-    minutes = sum(seconds) / cores / 60
-    duration = "under a minute " if minutes < 1 else f"about {minutes:,.0f} min "
-    tests = sum(run.prerequisite is not None for run in runs)
-    scored = sum(run.is_quick for run in runs)
-    counts = {"training": len(runs) - tests - scored, "testing": tests, "scoring": scored}
-    work = " and ".join(f"{verb} {_count(n, 'run')}" for verb, n in counts.items() if n)
-    lines = [
-        f"{work.capitalize()}: {duration * (len(seconds) == len(runs))}on {_count(cores, 'core')}."
-    ]
+    verbs = Counter(map(_verb, runs))
+    work = " and ".join(f"{verb} {_count(n, 'run')}" for verb, n in verbs.items())
+    lines = [f"{work.capitalize()}: {_duration(runs, cores)}on {_count(cores, 'core')}."]
     if not all(doubts):
         lines[0] += " Each is stored as it finishes, so you can stop and resume."
-    if names := sorted({name for each in changed for name in each}):
-        lines.append(
-            f"Changed since {_count(len(changed), 'run')} were stored: {', '.join(names)}."
-        )
+    if changed:
+        names = ", ".join(sorted(changed))
+        lines.append(f"Stored runs are not reused, since this code has changed: {names}.")
     lines += [f"A run is computed each time, since {doubt}." for doubt in sorted({*doubts} - {""})]
-    return "\n".join(lines).replace(" 1 run were", " 1 run was")
+    return "\n".join(lines)
+
+
+def _verb(run: Run) -> str:
+    if run.is_quick:
+        return "scoring"
+    return "testing" if run.prerequisite else "training"
+
+
+def _duration(runs: Sequence[Run], cores: int) -> str:
+    seconds = total_seconds(runs)
+    if seconds is None:
+        return ""
+    minutes = seconds / cores / 60
+    return "under a minute " if minutes < 1 else f"about {minutes:,.0f} min "
 
 
 class Bar(AbstractContextManager["Bar"]):
-    """Counts runs, and the finished parts of those in flight."""
+    """Counts runs and the finished parts of those in flight. It appears only if they take long."""
 
     def __init__(self, runs: int, shown: bool) -> None:
-        look = "{percentage:3.0f}%|{bar}| {n:.2f}/{total} runs [{elapsed}<{remaining}]"
-        self._bar = tqdm(total=runs, bar_format=look, disable=not shown, mininterval=1, miniters=0)
-        self._finished, self._lock = 0, threading.Lock()
+        self._bar = tqdm(
+            total=runs,
+            bar_format="{percentage:3.0f}%|{bar}| {n:.2f}/{total} runs, about {remaining} left",
+            disable=not shown,
+            delay=5,
+            mininterval=1,
+            miniters=0,
+        )
+        self._finished = 0
         self._in_flight: dict[int, float] = {}
+        self._lock = threading.Lock()
 
     def advance(self, index: int, share: float) -> None:
         """`share` of a run's training is done. Its test is still to come."""

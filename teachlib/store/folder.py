@@ -1,21 +1,19 @@
-"""A folder of finished runs: `<kind>/<key>-<code>.npz`, with the weights in a file beside it."""
+"""A reader's folder of finished runs, in which each record is `<kind>/<key>-<code>.npz`."""
 
 import json
 import os
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from teachlib.arrays import Array
-from teachlib.store.equal_sources import FORMAT_1, EqualSources
-from teachlib.store.identity import covers, digest
-from teachlib.store.origin import Origin, Origins, format_1_key
+from teachlib.store.identity import digest
+from teachlib.store.origin import Origin, Origins
 from teachlib.store.record import (
     UNKNOWN_CODE,
     Record,
@@ -23,7 +21,6 @@ from teachlib.store.record import (
     arrays_digest,
     damaged,
     read_arrays,
-    weights_path,
 )
 from teachlib.store.run import Result, Run, RunError
 
@@ -39,31 +36,38 @@ class Store:
 
     def path(self, run: Run) -> Path:
         """Where the run's record is, or would go."""
-        origin = Origins().of(run)
-        record = self.load(run, origin)
-        return record.path if record else self._path(origin)
+        return self._path(Origins().of(run))
 
     def load(self, run: Run, origin: Origin | None = None) -> Record | None:
         """The record of the run's settings and of today's code, or `None` if there is none here."""
         origin = origin or Origins().of(run)
-        if origin.doubt:
+        path = self._path(origin)
+        if origin.doubt or not path.exists():
             return None
-        return next((r for r in self.versions(run, origin) if not changes(r, origin)), None)
+        record = self.open(path)
+        if record.about.get("name") != origin.name:
+            raise damaged(path, "it belongs to other settings or code")
+        return replace(record, run=run)
 
-    def versions(self, run: Run, origin: Origin) -> Iterator[Record]:
-        """Every record of the run's settings, whatever code made it, so long as that is known."""
-        exact = self._path(origin)
-        others = [*exact.parent.glob(f"{origin.key}-????????.npz")]
-        for path in dict.fromkeys([exact, *others, exact.with_stem(origin.format_1_key)]):
-            if path.exists():
-                record = self.open(path)
-                is_known = UNKNOWN_CODE not in record.about.get("own", ())
-                if is_known and covers(origin.settings, record.about["settings"]):
-                    yield replace(record, run=run)
+    def changes(self, origins: list[Origin]) -> set[str]:
+        """Why these runs are not here: the code that has changed since any of them was stored."""
+        changed = set()
+        wanted = {(origin.kind, origin.key): origin for origin in origins}
+        for path in self.paths():
+            key, _, code = path.stem.partition("-")
+            if len(code) < len(key):  # Release 1 wrote shorter names, from other keys.
+                changed.add("teachlib's release")
+            elif origin := wanted.get((path.parent.name, key)):
+                with suppress(RunError):  # An old record that is damaged must not stop a new one.
+                    about = self.open(path).about
+                    then = about["library"] | about["own"]
+                    changed |= differing(origin.library | origin.own, then)
+        return changed
 
     def paths(self) -> list[Path]:
         """The files of all records here, also of those that no longer answer any run."""
-        return sorted(set(self.folder.glob("*/*.npz")) - set(self.folder.glob("*/*.weights.npz")))
+        archives = self.folder.glob("*/*.npz")
+        return sorted(path for path in archives if not path.name.endswith(".weights.npz"))
 
     def open(self, path: str | Path) -> Record:
         """The record in a file, whole, whatever settings and code it came from."""
@@ -76,11 +80,8 @@ class Store:
                     f"{path} has format {about['format']}, and this teachlib reads up to {FORMAT}. "
                     "Upgrade teachlib, or choose another results_dir."
                 )
-            name = about["name"] if about["format"] > 1 else format_1_key(about["settings"])
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(path, "it does not say what it holds") from error
-        if name != path.stem:
-            raise damaged(path, "it belongs to other settings or code")
         return Record(None, arrays, about, path, self.source)
 
     def check_writable(self, *kinds: str) -> None:
@@ -94,7 +95,7 @@ class Store:
     def save(
         self, run: Run, result: Result, about: dict[str, Any], origin: Origin | None = None
     ) -> Record:
-        """Store a result under the `origin` that its run had before it was computed."""
+        """Store a result, under the `origin` that its run had before it was computed."""
         return self.write(self.unsaved(run, result, about, origin or Origins().of(run)))
 
     def unsaved(self, run: Run, result: Result, about: dict[str, Any], origin: Origin) -> Record:
@@ -112,48 +113,30 @@ class Store:
             "weights": weights,
             **about,
         }
+        if weights:
+            # Named by their contents, they can never be overwritten with other weights. A test
+            # shares the file of its training.
+            kind = (run.prerequisite or run).kind
+            about["weights_file"] = f"{kind}/{weights}.weights.npz"
         return Record(run, result.arrays, about, self._path(origin), "trained", result.weights)
 
-    def write(self, record: Record, weights: dict[str, Array] | None = None) -> Record:
-        """Write a record here, under the name that it has in its own store, with its weights."""
-        if weights is None:
-            weights = record.weights() if record.has_weights else {}
-        path = self.folder.joinpath(*record.path.parts[-2:])
-        # The record goes last: once it is there, its weights are too.
-        files = {weights_path(path): weights} if weights else {}
-        files[path] = {**record.arrays, "about": np.array(json.dumps(record.about).encode())}
-        with _explaining_failure(path.parent):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            _write_together(files)
-        return replace(record, path=path, unsaved_weights=None)
+    def write(self, record: Record, with_weights: bool = True) -> Record:
+        """Write a record here, under the name that it has in its own store."""
+        path = self.folder / record.path.parent.name / record.path.name
+        written = replace(record, path=path, unsaved_weights=None)
+        if with_weights and record.has_weights:  # First, so that no record is ever without them.
+            _write_atomically(written.weights_file, record.weights())
+        about = np.array(json.dumps(record.about).encode())
+        _write_atomically(path, record.arrays | {"about": about})
+        return written
 
     def _path(self, origin: Origin) -> Path:
         return self.folder / origin.kind / f"{origin.name}.npz"
 
 
-class AnyCode(Store):
-    """A store whose records answer their settings even if teachlib's code has changed since."""
-
-    def load(self, run: Run, origin: Origin | None = None) -> Record | None:
-        origin = origin or Origins().of(run)
-        records = [r for r in self.versions(run, origin) if r.about.get("own", {}) == origin.own]
-        return min(records, key=lambda record: len(changes(record, origin)), default=None)
-
-
-def library_of(record: Record) -> dict[str, str]:
-    """The digests of teachlib's files as they were when the record was made."""
-    if record.about["format"] == 1:
-        return EqualSources.read().sources[FORMAT_1]
-    return dict(record.about["library"])
-
-
-def changes(record: Record, origin: Origin) -> list[str]:
-    """What has changed in the code since the record was made. Nothing, if it still holds."""
-    own, library = record.about.get("own", {}), library_of(record)
-    changed = sorted({name for name, _ in own.items() ^ origin.own.items()})
-    if library != origin.library:
-        changed += EqualSources.read().changes(origin.kind, library, origin.library)
-    return changed
+def differing(now: dict[str, str], then: dict[str, str]) -> set[str]:
+    """The names of the files and classes in `now` that had another digest, or none, back then."""
+    return {name for name in now if now[name] != then.get(name)}
 
 
 @contextmanager
@@ -167,17 +150,16 @@ def _explaining_failure(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _write_together(files: dict[Path, dict[str, Any]]) -> None:
-    """Write every file under a spare name, and only then rename them into place."""
-    drafts = {path: path.with_name(f".{uuid.uuid4().hex}.partial") for path in files}
-    try:
-        for path, arrays in files.items():
-            with drafts[path].open("wb") as file:
+def _write_atomically(path: Path, arrays: dict[str, Any]) -> None:
+    """Write the file under a spare name, and only then rename it into place."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.partial")
+    with _explaining_failure(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
                 np.savez_compressed(file, **arrays)
                 file.flush()
                 os.fsync(file.fileno())
-        for path, draft in drafts.items():
             draft.replace(path)
-    finally:
-        for draft in drafts.values():
+        finally:
             draft.unlink(missing_ok=True)

@@ -7,14 +7,10 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from numbers import Real
-from pathlib import Path
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-
-_FIRST_FIELDS = json.loads(Path(__file__).with_name("first_fields.json").read_bytes())
-"""The fields that each class had in format 1. A later one enters a key only off its default."""
 
 _COMMON = sys.stdlib_module_names | {"numpy", "pandas", "torch"}
 """Whose objects are data, such as a path or a layer."""
@@ -55,10 +51,13 @@ class Description:
     """Describes settings, and notes the code that they bring with them.
 
     Args:
-        for_key: Leave out the later fields that are at their defaults.
+        skips_defaults: Leave out teachlib's settings that are at their defaults, so that a new
+            setting changes no key.
+        trusts_revisions: Describe a reader's class in full if it has a `revision`.
     """
 
-    for_key: bool = False
+    skips_defaults: bool = False
+    trusts_revisions: bool = True
     code: list[Any] = field(default_factory=list)
     """The classes, functions and modules that it has met."""
     unknown: list[str] = field(default_factory=list)
@@ -66,7 +65,8 @@ class Description:
 
     def of(self, value: Any, exact: bool = False) -> Any:
         """teachlib takes 1 and 1.0 alike. A reader's code may not, so its values are `exact`."""
-        kind, torch = type(value), sys.modules.get("torch")
+        kind = type(value)
+        torch = sys.modules.get("torch")
         if isinstance(value, _CODE):
             return self._code(value)
         if is_readers(kind):
@@ -74,27 +74,30 @@ class Description:
         if value is None or isinstance(value, bool | str):
             return value
         if isinstance(value, Real):
-            whole = float(value).is_integer()
-            return repr(value) if exact else math.floor(value) if whole else float(value)
+            if exact:
+                return repr(value)
+            return math.floor(value) if float(value).is_integer() else float(value)
         if kind in (list, tuple):
             items = [self.of(item, exact) for item in value]
             return {kind.__name__: items} if exact else items
         if isinstance(value, set | frozenset):
             return sorted((self.of(item, exact) for item in value), key=json.dumps)
         if isinstance(value, Mapping):
-            label = repr if exact else str
-            return {label(name): self.of(item, exact) for name, item in value.items()}
+            if exact:
+                return {kind.__name__: self.of(list(value.items()), exact)}
+            return {str(name): self.of(item) for name, item in value.items()}
         if torch and isinstance(value, torch.Tensor):
             value = value.numpy(force=True)
-        if _package(kind) == "pandas" and hasattr(value, "to_dict"):
-            return f"{kind.__name__}@{digest(self.of(value.to_dict(), exact=True))}"
+        if _package(kind) == "pandas" and hasattr(value, "axes"):
+            return f"{kind.__name__}@{digest(self.of(_contents(value), exact=True))}"
         if isinstance(value, bytes):
             value = np.frombuffer(value, np.uint8)
         if isinstance(value, np.ndarray) and value.dtype != object:
             return f"{value.dtype}{value.shape}@{hashlib.sha256(value.tobytes()).hexdigest()[:16]}"
         self.code.append(kind)
-        is_ours = in_library(kind) and is_dataclass(value)
-        return {"class": kind.__name__} | (self._fields(value) if is_ours else self._parts(value))
+        if in_library(kind) and is_dataclass(value):
+            return {"class": kind.__name__} | self._fields(value)
+        return {"class": kind.__name__} | self._pickled_parts(value)
 
     def _code(self, code: Any) -> Any:
         self.code.append(code)
@@ -102,7 +105,7 @@ class Description:
             self.unknown.append("a function that was made by another")
         if (owner := getattr(code, "__self__", None)) and not isinstance(owner, ModuleType):
             return [self.of(owner, exact=True), code.__name__]
-        if is_readers(code) and is_vouched(code):
+        if self.trusts_revisions and is_readers(code) and is_vouched(code):
             return {"class": code.__name__} | self._class_attributes(code)
         return code.__name__
 
@@ -111,13 +114,12 @@ class Description:
         if any(hasattr(type(value), name) for name in vars(value).keys() - names):
             self.unknown.append(f"a {type(value).__name__} with a part replaced")
         kept = [each.name for each in fields(value) if self._counts(each, value)]
-        kept += ["revision"] * hasattr(value, "revision")
         return {name: self.of(getattr(value, name)) for name in kept}
 
     def _counts(self, each: Field[Any], owner: Any) -> bool:
         if not each.compare:
             return False
-        if not self.for_key or each.name in _FIRST_FIELDS.get(type(owner).__name__, "").split():
+        if not self.skips_defaults:
             return True
         default = each.default if each.default_factory is MISSING else each.default_factory()
         value = getattr(owner, each.name)
@@ -125,12 +127,14 @@ class Description:
 
     def _readers(self, value: Any) -> dict[str, Any]:
         """Without a revision it answers no run, so its fields are only there to be listed."""
-        self.code.append(kind := type(value))
+        kind = type(value)
+        self.code.append(kind)
         named = {"class": kind.__name__}
-        if is_vouched(kind):
-            return named | self._class_attributes(kind) | self._parts(value)
+        if self.trusts_revisions and is_vouched(kind):
+            return named | self._class_attributes(kind) | self._pickled_parts(value)
         names = [each.name for each in fields(value)] if is_dataclass(value) else []
-        return named | self._attributes({name: getattr(value, name, None) for name in names})
+        settings = {name: getattr(value, name, None) for name in names if name != "revision"}
+        return named | self._attributes(settings)
 
     def _class_attributes(self, kind: type) -> dict[str, Any]:
         own = (vars(base) for base in reversed(kind.__mro__) if is_readers(base))
@@ -143,7 +147,7 @@ class Description:
             }
         )
 
-    def _parts(self, value: Any) -> dict[str, Any]:
+    def _pickled_parts(self, value: Any) -> dict[str, Any]:
         """All that a pickle of it would hold."""
         try:
             _, arguments, *rest = value.__reduce_ex__(4)
@@ -166,11 +170,18 @@ class Description:
             return {}
 
 
-def covers(settings: Any, stored: Any) -> bool:
-    """Whether stored settings are these ones, but for fields that came later."""
+def _contents(table: Any) -> list[Any]:
+    """A pandas frame or series as lists: every value and label in order, and their types."""
+    labels = [[axis.tolist(), list(axis.names)] for axis in table.axes]
+    types = [repr(dtype) for dtype in np.ravel([table.dtypes])]
+    name = table.name if table.ndim == 1 else None
+    return [table.astype(object).to_numpy().tolist(), labels, types, name]
+
+
+def agree(settings: Any, stored: Any) -> bool:
+    """Whether two descriptions are equal, but for fields that their classes have gained or lost."""
     if isinstance(settings, dict) and isinstance(stored, dict):
-        names = [name for name in settings if name in stored or "class" not in settings]
-        return names == list(stored) and all(covers(settings[n], stored[n]) for n in names)
-    if isinstance(settings, list) and isinstance(stored, list):
-        return len(settings) == len(stored) and all(map(covers, settings, stored))
+        if "class" not in settings and list(settings) != list(stored):
+            return False
+        return all(agree(settings[name], stored[name]) for name in settings.keys() & stored.keys())
     return json.dumps(settings) == json.dumps(stored)

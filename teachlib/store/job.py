@@ -17,6 +17,7 @@ from typing import Any
 
 import cloudpickle
 
+from teachlib import __version__
 from teachlib.progress import listener
 from teachlib.store.identity import is_readers
 from teachlib.store.origin import Origin
@@ -57,25 +58,25 @@ class Job:
 
     def do(self, listen: Callable[[float], None] | None = None) -> Finished:
         """Compute it. `listen` is told the share of its training that is done."""
-        started, listening = time.process_time(), listener.set(listen)
+        started = time.process_time()
+        listening = listener.set(listen)
         outcome: Result | RunError
         try:
-            self._prove_code()
             outcome = computed(self.run, self.device, self.trained)
-            self._prove_code()  # It may have imported more.
+            self.prove_code()  # It may have imported more.
         except (Exception, SystemExit) as error:
             outcome = failure(error)
         finally:
             listener.reset(listening)
-        versions = {name: version(name) for name in ("teachlib", "numpy", "torch")}
         about = {
             "cpu_seconds": round(time.process_time() - started, 1),
             "device": self.device,
-            "versions": {"python": platform.python_version(), **versions},
+            "versions": _versions(),
         }
         return Finished(self.index, outcome, about)
 
-    def _prove_code(self) -> None:
+    def prove_code(self) -> None:
+        """Refuse to go on in a process that holds other code than the run was asked for with."""
         if not self.origin.altered and (differing := not_held(self.origin.library)):
             raise RunError(
                 f"The process on {platform.node()} is refused: its {', '.join(differing)} is not "
@@ -89,6 +90,12 @@ def failure(error: BaseException) -> RunError:
     wrapped = RunError(text)
     wrapped.add_note("".join(traceback.format_tb(error.__traceback__, limit=-3)).rstrip())
     return wrapped
+
+
+@cache
+def _versions() -> dict[str, str]:
+    own = {"python": platform.python_version(), "teachlib": __version__}
+    return own | {name: version(name) for name in ("numpy", "torch")}
 
 
 @cache
@@ -114,6 +121,9 @@ def _answer(packed: bytes, listen: Callable[[float], None]) -> Finished:
     index, pickled = pickle.loads(packed)
     try:
         job: Job = pickle.loads(pickled)
+        job.prove_code()
+    except RunError as error:
+        return Finished(index, error, {})
     except Exception as error:  # It names something of the caller's, such as a cached function.
         return Finished(index, failure(error), {}, arrived=False)
     return job.do(listen)

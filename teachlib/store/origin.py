@@ -1,16 +1,12 @@
 """All that a record's numbers depend on: the settings, teachlib's code and a reader's own."""
 
-import json
-import linecache
-import sys
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from teachlib.store import held, source
-from teachlib.store.identity import Description, digest, in_library, is_readers, is_vouched
+from teachlib.store import source, vouching
+from teachlib.store.identity import Description, digest, in_library, is_readers
 from teachlib.store.run import Run
 
 
@@ -20,10 +16,9 @@ class Origin:
 
     kind: str
     key: str
-    format_1_key: str
     settings: dict[str, Any]
     library: dict[str, str] = field(repr=False)
-    """The digests of teachlib's files that the run imports."""
+    """The digests of teachlib's files that the run computes with."""
     own: dict[str, str]
     """For each class that a reader vouches for, the digest of the source that defines it."""
     doubt: str = ""
@@ -34,7 +29,7 @@ class Origin:
     @property
     def name(self) -> str:
         """The record's file name, without its suffix."""
-        return f"{self.key}-{digest([self.settings, self.library, self.own])[:8]}"
+        return f"{self.key}-{digest([self.settings, self.library, self.own])}"
 
 
 class Origins:
@@ -45,67 +40,30 @@ class Origins:
 
     def of(self, run: Run) -> Origin:
         description = Description()
-        settings, keyed = description.of(run), Description(for_key=True).of(run)
-        readers = list(filter(is_readers, description.code))
-        modules = frozenset(code.__module__ for code in description.code if _is_our_class(code))
-        library, altered = self._library(modules, bool(readers))
+        settings = description.of(run)
+        readers = list(dict.fromkeys(filter(is_readers, description.code)))
         doubts = [
-            *(f"{name} has changed since it was imported (restart Python)" for name in altered),
-            *filter(None, map(_doubt_about, readers)),
+            *filter(None, map(vouching.doubt_about, readers)),
             *(f"it holds {thing}, which cannot be described" for thing in description.unknown),
         ]
-        own = {} if doubts else {_title(kind): _definition(kind) for kind in readers}
-        keys = digest(keyed), format_1_key(keyed)
-        return Origin(run.kind, *keys, settings, library, own, "".join(doubts[:1]), bool(altered))
+        own = {} if doubts else {vouching.title(k): vouching.definition(k) for k in readers}
+        modules = frozenset(code.__module__ for code in description.code if _is_ours(code))
+        library, altered = self._library(modules, with_readers=bool(own))
+        if altered:
+            doubts = [f"{altered[0]} has changed since it was imported (restart Python)"]
+        doubt = doubts[0] if doubts else ""
+        return Origin(run.kind, run.key, settings, library, own, doubt, bool(altered))
 
 
-def format_1_key(settings: dict[str, Any]) -> str:
-    """Format 1 sorted the settings by name."""
-    return digest(json.loads(json.dumps(settings, sort_keys=True)))
-
-
-def _is_our_class(code: Any) -> bool:
+def _is_ours(code: Any) -> bool:
     return isinstance(code, type | FunctionType) and in_library(code)
 
 
 def _library(modules: frozenset[str], with_readers: bool) -> tuple[dict[str, str], list[str]]:
-    """The digests of the files that count, and what this process holds that they do not say."""
-    files = source.with_imports(modules) | (source.computing_files() if with_readers else set())
+    """The digests of the files that count, and what this process holds that they do not say.
+
+    A reader's class may call anything in teachlib, so with one of those every file counts.
+    """
+    files = source.computing_files() if with_readers else source.computed_with(modules)
     library = source.digests(files)
     return library, source.not_held(library)
-
-
-def _doubt_about(code: Any) -> str:
-    """A reader's code may read files, globals and packages, so only they can vouch for it."""
-    if not isinstance(code, type):
-        return f"it holds your {code.__name__}, which is no class and so can have no revision"
-    if not is_vouched(code):
-        return (
-            f"{code.__name__} is your own code. To have its runs reused, set `revision = 1` in "
-            "that class, and raise it whenever anything that the class reads has changed"
-        )
-    for module, path in _files_of(code).items():
-        if not path.is_file() or path.stat().st_mtime > held.import_time(module):
-            return f"{path.name} has changed since it was imported (restart Python)"
-    return ""
-
-
-def _files_of(kind: type) -> dict[str, Path]:
-    """Those of the class and its bases, by module. A notebook has none."""
-    modules = (base.__module__ for base in kind.__mro__ if is_readers(base))
-    files = {name: str(getattr(sys.modules.get(name), "__file__", "")) for name in modules}
-    return {name: Path(file) for name, file in files.items() if file.endswith(".py")}
-
-
-def _title(kind: Any) -> str:
-    return f"{kind.__name__}, revision {kind.revision}"
-
-
-def _definition(kind: type) -> str:
-    """The digest of a class's files, and of the notebook cells that hold its methods."""
-    files = _files_of(kind)
-    in_cells = [base for base in kind.__mro__ if is_readers(base) and base.__module__ not in files]
-    methods = [m for base in in_cells for m in vars(base).values() if isinstance(m, FunctionType)]
-    cells = ["".join(linecache.getlines(method.__code__.co_filename)) for method in methods]
-    texts = [*cells, *(path.read_bytes() for path in files.values())]
-    return digest(sorted(set(map(source.source_digest, texts))))

@@ -1,17 +1,15 @@
 """A finished run, as the store gives it back."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from teachlib.arrays import Array
-from teachlib.paths import RESULTS
 from teachlib.store.identity import describe, digest
-from teachlib.store.isolation import isolated
 from teachlib.store.run import RunError
 
 Source = Literal["shipped", "stored", "tested", "trained"]
@@ -46,22 +44,15 @@ class Record:
 
     @property
     def training_seconds(self) -> float:
-        """The same without its tests, where those are a run of their own."""
+        """The time that its training took, without that of a test which is a run of its own."""
         return float(self.about.get("prerequisite_seconds", self.about["cpu_seconds"]))
 
     @property
     def weights_file(self) -> Path:
-        elsewhere = self.about.get("weights_file")
-        own = self.path.parents[1] / elsewhere if elsewhere else weights_path(self.path)
-        return own if own.exists() else next(self._trainings_weights(), own)
-
-    def _trainings_weights(self) -> Iterator[Path]:
-        """A test's weights are those of its training."""
-        if first := self.run and self.run.prerequisite:
-            for folder in (self.path.parents[1], RESULTS):
-                for path in folder.glob(f"{first.kind}/{first.key}-*.weights.npz"):
-                    if arrays_digest(read_arrays(path)) == self.about.get("weights"):
-                        yield path
+        """Where its weights are stored, if they are."""
+        if named := self.about.get("weights_file"):
+            return self.path.parents[1] / named
+        return self.path.with_suffix(".weights.npz")
 
     @property
     def has_weights(self) -> bool:
@@ -70,46 +61,33 @@ class Record:
     @property
     def lacks_weights(self) -> bool:
         """Whether its run made weights that are not at hand."""
-        return self.about.get("weights", "format 1 does not say") and not self.has_weights
+        return bool(self.about.get("weights")) and not self.has_weights
 
     def weights(self) -> dict[str, Array]:
+        """The trained weights by name, as the run's `Result` held them."""
         if self.unsaved_weights:
             return {name: weight.copy() for name, weight in self.unsaved_weights.items()}
         if not self.has_weights:
             raise RunError(f"No weights are stored for {self.run}. Set retrain=True to get them.")
         weights = read_arrays(self.weights_file)
-        if not self._owns(weights):
+        if self.about.get("weights") not in (None, arrays_digest(weights)):
             raise damaged(self.weights_file, "it holds another run's weights")
         return weights
 
-    def _owns(self, weights: dict[str, Array]) -> bool:
-        if "weights" in self.about or self.run is None:
-            return self.about.get("weights") in (None, arrays_digest(weights))
-        # Format 1 has no digest of its weights, so they show whose they are by playing.
-        trusting = replace(self, about=self.about | {"weights": None})
-        try:
-            with isolated():
-                return self.agreement(self.run.rescore(trusting)) >= AGREED
-        except (KeyError, ValueError, RuntimeError):  # Weights of another shape.
-            return False
+    def agreement(self, replayed: dict[str, Array]) -> float:
+        """The share of replayed numbers that are as recorded, in the array that agrees least.
 
-    def agreement(self, corners: dict[str, Array]) -> float:
-        """The least share of any array's leading corner that the record has too, to rounding."""
+        A replay may be short, so each array is compared with the beginning of the record's own.
+        """
         shares = [1.0]
-        for name, again in corners.items():
-            recorded = self.arrays.get(name, np.empty((0,) * again.ndim))
-            recorded = recorded[tuple(map(slice, again.shape))]
-            fits = recorded.shape == again.shape
-            shares.append(np.isclose(again, recorded, 1e-4, 1e-4).mean() if fits else 0.0)
+        for name, again in replayed.items():
+            recorded = self.arrays[name][tuple(map(slice, again.shape))]
+            shares.append(np.isclose(again, recorded, rtol=1e-4, atol=1e-4).mean())
         return float(min(shares))
 
 
 def arrays_digest(arrays: dict[str, Array]) -> str:
     return digest(describe({name: np.asarray(arrays[name]) for name in sorted(arrays)}))
-
-
-def weights_path(record_path: Path) -> Path:
-    return record_path.with_suffix(".weights.npz")
 
 
 def damaged(path: Path, cause: object) -> RunError:

@@ -1,7 +1,7 @@
 """A run is one frozen set of settings. Computing it gives a result."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -9,11 +9,15 @@ import numpy as np
 
 from teachlib.arrays import Array, Floats
 from teachlib.limits import Expected
+from teachlib.progress import stopping_after
 from teachlib.store.identity import Description, describe, digest
 from teachlib.store.isolation import isolated
 
 if TYPE_CHECKING:
     from teachlib.store.record import Record
+
+FIRST_UPDATES = 3
+"""How much of a training is replayed. Later on, it drifts from one processor to another."""
 
 
 class RunError(Expected, RuntimeError):
@@ -73,10 +77,6 @@ class Run(ABC):
         """The principal's scores `(test settings, agents)`, if the record holds this very exam."""
         return None
 
-    def headline(self, record: "Record") -> float:
-        """The one number by which a fresh record of the book is compared with the shipped one."""
-        raise NotImplementedError
-
     @property
     def prerequisite(self) -> "Run | None":
         """The run that trains the weights which this one tests, if it is stored apart."""
@@ -87,8 +87,16 @@ class Run(ABC):
         raise NotImplementedError
 
     def rescore(self, record: "Record") -> dict[str, Array]:
-        """Test again, with any stored weights. Each array is a leading corner of the record's."""
+        """Play every test again from the stored weights, to check that the record is real.
+
+        It may use just the first few agents, so each array is the beginning of the record's own.
+        """
         return {}
+
+    def retrain(self, record: "Record") -> dict[str, Array]:
+        """Train again for the first few updates, to check that the record's `curve` begins so."""
+        with stopping_after(FIRST_UPDATES):
+            return {"curve": self.compute().arrays["curve"]}
 
     @property
     def ships_weights(self) -> bool:
@@ -102,12 +110,20 @@ class Run(ABC):
     @property
     def key(self) -> str:
         """The same for equal settings, whatever the code."""
-        return digest(Description(for_key=True).of(self))
+        return digest(Description(skips_defaults=True).of(self))
+
+
+def total_seconds(runs: Iterable[Run]) -> float | None:
+    """Roughly how long these runs take on one core, if that is known for all of them."""
+    estimates: list[Any] = [run.estimate_seconds() for run in runs]
+    return None if None in estimates else sum(estimates)
 
 
 def computed(run: Run, device: str = "cpu", trained: Result | None = None) -> Result:
     """The run's result, the same whatever state the caller has left its libraries in."""
-    with isolated(int(run.key[:8], 16)):
+    # A `revision` must not change a run's luck, so it has no part in the seed.
+    settings = Description(skips_defaults=True, trusts_revisions=False).of(run)
+    with isolated(seed=int(digest(settings)[:8], 16)):
         result = run.compute_from(trained, device) if trained else run.compute(device)
     if not isinstance(result, Result):
         raise TypeError(f"compute must return Result(arrays, weights), not {result!r:.60}")

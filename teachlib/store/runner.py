@@ -11,16 +11,14 @@ from typing import Any, TypeVar
 import joblib
 
 from teachlib.limits import require_device
-from teachlib.paths import RESULTS
 from teachlib.store import announcement, cluster
-from teachlib.store.folder import Store, changes
+from teachlib.store.folder import Store
 from teachlib.store.job import Finished, Job
 from teachlib.store.origin import Origin, Origins
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run, RunError
+from teachlib.store.shipped import SHIPPED
 from teachlib.store.workers import on_this_machine
-
-SHIPPED = Store(RESULTS, "shipped")
 
 Name = TypeVar("Name")
 
@@ -36,7 +34,7 @@ class _Wanted:
 
     @property
     def is_readers_exam(self) -> bool:
-        """Those are played each time, in seconds, and need no announcement."""
+        """Those are played each time and mostly take a moment, so they are not announced."""
         return self.run.is_quick and bool(self.origin.doubt) and not self.origin.altered
 
 
@@ -63,15 +61,6 @@ class _Plan:
 
     def missing(self) -> list[_Wanted]:
         return [wanted for wanted in self.wanted.values() if wanted.outcome is None]
-
-    def changed(self) -> list[list[str]]:
-        """For each missing run that other code has computed before, what has changed since."""
-        found = []
-        for each in self.missing():
-            old = [r for store in self.stores for r in store.versions(each.run, each.origin)]
-            if old and not each.origin.doubt:
-                found.append(min((changes(record, each.origin) for record in old), key=len))
-        return [names for names in found if names]
 
 
 @dataclass(frozen=True)
@@ -133,34 +122,35 @@ class Runner:
         plan = _Plan(known)
         asked = [plan.add(run, with_weights) for run in runs]
         if missing := plan.missing():
-            self._compute(missing, store, plan.changed())
+            self._compute(missing, store, known)
         return [each.outcome for each in asked]  # type: ignore[misc]
 
-    def _compute(self, missing: list[_Wanted], store: Store, changed: list[list[str]]) -> None:
+    def _compute(self, missing: list[_Wanted], store: Store, known: Sequence[Store]) -> None:
         for kind in {each.run.kind for each in missing if not each.run.is_quick}:
             store.check_writable(kind)
-        notable = [each for each in missing if not each.is_readers_exam]
-        speaks = self.progress and bool(notable)
+        is_announced = self.progress and not all(each.is_readers_exam for each in missing)
         with self._workers() as (compute, cores):
-            if speaks:
-                runs, doubts = [each.run for each in missing], [e.origin.doubt for e in notable]
-                cores = cores if self.scheduler or not all(doubts) else 1
-                print(announcement.of(runs, cores, changed, doubts), flush=True)
+            if is_announced:
+                print(self._announcement(missing, known, cores), flush=True)
             try:
-                with announcement.Bar(len(missing), speaks) as bar:
-                    for tests in (False, True):
-                        stage = [each for each in missing if bool(each.prerequisite) == tests]
+                with announcement.Bar(len(missing), self.progress) as bar:
+                    for are_tests in (False, True):  # A test waits for its training.
+                        stage = [each for each in missing if bool(each.prerequisite) == are_tests]
                         jobs = list(self._jobs(stage))
                         with closing(compute(jobs, bar.advance)) as finishing:  # type: ignore[type-var]
                             for finished in finishing:
                                 _settle(stage[finished.index], finished, store)
                                 bar.finish(finished.index)
             except KeyboardInterrupt:
-                done = sum(isinstance(each.outcome, Record) for each in missing)
-                raise KeyboardInterrupt(
-                    f"Stopped. {done} of {len(missing)} runs finished, and are stored in "
-                    f"{store.folder}. Run again, without retrain, to go on from there."
-                ) from None
+                raise KeyboardInterrupt(_stopped(missing, store)) from None
+
+    def _announcement(self, missing: list[_Wanted], known: Sequence[Store], cores: int) -> str:
+        reusable = [each.origin for each in missing if not each.origin.doubt]
+        if not (reusable or self.scheduler):
+            cores = 1  # Runs in doubt stay in this process.
+        changed = {name for store in known if reusable for name in store.changes(reusable)}
+        doubts = [each.origin.doubt for each in missing if not each.is_readers_exam]
+        return announcement.of([each.run for each in missing], cores, changed, doubts)
 
     def _jobs(self, stage: list[_Wanted]) -> Iterator[Job]:
         for index, each in enumerate(stage):
@@ -206,11 +196,23 @@ def require_run(run: Any) -> None:
         )
 
 
+def _stopped(missing: list[_Wanted], store: Store) -> str:
+    """What Ctrl-C leaves. A run in doubt is computed each time, so it counts for nothing."""
+    kept = sum(isinstance(each.outcome, Record) and not each.origin.doubt for each in missing)
+    if not kept:
+        return "Stopped. No run that can be reused had finished, so the next call starts afresh."
+    return (
+        f"Stopped. {kept} of {len(missing)} runs finished, and are stored in {store.folder} for "
+        "reuse. Run again, without retrain, to compute the others."
+    )
+
+
 def _settle(wanted: _Wanted, finished: Finished, store: Store) -> None:
     if isinstance(finished.outcome, RunError):
         wanted.outcome = finished.outcome
         return
-    first, about = wanted.prerequisite and wanted.prerequisite.outcome, finished.about
+    first = wanted.prerequisite and wanted.prerequisite.outcome
+    about = finished.about
     if isinstance(first, Record):
         about = about | {"prerequisite_seconds": first.cpu_seconds}
     record = store.unsaved(wanted.run, finished.outcome, about, wanted.origin)

@@ -1,4 +1,7 @@
-"""teachlib's source: which files a module imports, and digests that ignore comments and layout."""
+"""teachlib's source: which files a module imports, and digests of what they say.
+
+A digest ignores comments, docstrings, layout and the wording of errors.
+"""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -13,48 +16,31 @@ from teachlib.store import held
 from teachlib.store.identity import digest
 
 _COMPUTING = ("agents", "games", "kernels", "principals", "training", "runs")
-
-
-def files_in(*packages: str) -> set[str]:
-    """The files of these packages, by names such as `teachlib/agents/bandits.py`."""
-    paths = (path for package in packages for path in (PACKAGE / package).rglob("*.py"))
-    return {path.relative_to(PACKAGE.parent).as_posix() for path in paths}
+_ALWAYS = {"teachlib/dice.py", "teachlib/progress.py", "teachlib/store/isolation.py"}
+"""Outside those packages, only these can change a number. The rest checks, stores or shows it."""
 
 
 def computing_files() -> set[str]:
-    """All that a reader's code may compute with."""
-    return files_in(*_COMPUTING) | with_imports(["teachlib.store.run", "teachlib.dice"])
+    """All the files that any run may compute with, by names such as `teachlib/dice.py`."""
+    paths = (path for package in _COMPUTING for path in (PACKAGE / package).rglob("*.py"))
+    return _ALWAYS | {path.relative_to(PACKAGE.parent).as_posix() for path in paths}
 
 
-def library_files() -> set[str]:
-    """All that any record can name."""
-    return with_imports(map(module_of, computing_files() | files_in("studies")))
+def computed_with(modules: Iterable[str]) -> set[str]:
+    """Of those files, the ones that hold these modules and all that they import in turn."""
+    files = {module_of(file): file for file in computing_files()}
+    waiting = files.keys() & set(modules)
+    found = set(_ALWAYS)
+    while waiting:
+        file = files.pop(waiting.pop())
+        found.add(file)
+        package = file.rpartition("/")[0].replace("/", ".")
+        waiting |= files.keys() & imported_by(_path(file).read_bytes(), package)
+    return found
 
 
 def module_of(file: str) -> str:
     return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-
-
-def with_imports(modules: Iterable[str]) -> set[str]:
-    """The files of teachlib's modules, and of all that they import in turn."""
-    waiting, found = set(modules), dict[str, str]()
-    while waiting:
-        module = waiting.pop()
-        found[module] = file = _file_of(module)
-        if file:
-            package = file.rpartition("/")[0].replace("/", ".")
-            waiting |= imported_by(_path(file).read_bytes(), package) - found.keys()
-    return set(found.values()) - {""}
-
-
-def _file_of(module: str) -> str:
-    stem = module.replace(".", "/")
-    return next((f for f in (f"{stem}/__init__.py", f"{stem}.py") if _is_file(f)), "")
-
-
-def _is_file(file: str) -> bool:
-    # Some disks ignore case, and would take the class `Tracker` for a module `tracker`.
-    return file.islower() and _path(file).is_file()
 
 
 def _path(file: str) -> Path:
@@ -114,6 +100,8 @@ def _plain(node: Any) -> Any:
             return [_plain(item) for item in node if not _says_nothing(item)]
         case ast.Constant(value):
             return ascii(value)
+        case ast.Raise(ast.Call(error)):  # The wording of an error changes no result.
+            return ["Raise", _plain(error)]
         case ast.JoinedStr(values):
             return ["f", *(part for part in _plain(values) if part != "''")]
         case ast.AST():

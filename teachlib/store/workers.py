@@ -11,9 +11,12 @@ from contextlib import suppress
 from functools import partial
 
 from teachlib.store.job import Finished, Job
-from teachlib.store.run import RunError
+from teachlib.store.run import RunError, total_seconds
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+_WORTH_A_WORKER = 5
+"""In seconds of work. A worker spends about two on its imports."""
 
 
 class Worker:
@@ -63,9 +66,11 @@ def on_this_machine(
     """Yield each run as soon as it is finished. `listen` is told a job's index and its progress.
 
     A run in doubt stays in this process, which alone holds all that its code may read. So do a
-    lone run, and one that cannot travel.
+    lone run, one that cannot travel, and runs that would be over before a worker had started.
     """
-    packs = [None if len(jobs) == 1 or job.origin.doubt else job.packed() for job in jobs]
+    seconds = total_seconds(job.run for job in jobs if not job.origin.doubt)
+    is_brief = len(jobs) == 1 or (seconds is not None and seconds < _WORTH_A_WORKER)
+    packs = [None if is_brief or job.origin.doubt else job.packed() for job in jobs]
     workers = [Worker() for _ in range(n_jobs)]
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for worker in workers:

@@ -2,10 +2,10 @@
 
 import pytest
 
+from teachlib.runs import SHIPPED
 from teachlib.runs.mermaide import scores
 from teachlib.runs.paper import TEST_AGENTS
 from teachlib.runs.study import method_run, tuned
-from teachlib.store.runner import SHIPPED
 
 
 def papers_verdicts(claims):

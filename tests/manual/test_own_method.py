@@ -119,6 +119,22 @@ def test_a_wrong_entry_is_refused_by_name(runner, entries, words):
         leaderboard(runner=runner, exam=EXAM, **entries)
 
 
+def test_outside_the_papers_game_no_trained_principal_enters_by_default(runner):
+    board = leaderboard(runner=runner, exam=Exam(EXAM.tests, IncentiveGame(cost=3), 4))
+    assert all(entry.is_rule for entry in board.values())
+    assert not board.failures
+
+
+def test_whoever_trained_in_another_game_is_marked(runner):
+    elsewhere = replace(OURS, game=replace(EXAM.game, cost=3))
+    own = {"Its network": elsewhere.principal(*runner.obtain([elsewhere]))}
+    learners = {"Here": OURS, "Elsewhere": elsewhere, "Silent": Opening(1)}
+    marks = leaderboard(own, runner, EXAM, learners).table()["Trained in"]
+    assert marks[[*own, *learners, "S2"]].tolist() == [
+        *("another game", "this game", "another game", "not stated", "")
+    ]
+
+
 @pytest.mark.parametrize("seeds", [3, [], [1, 1, 2]], ids=str)
 def test_seeds_must_differ(runner, seeds):
     with pytest.raises(ValueError, match="different numbers"):

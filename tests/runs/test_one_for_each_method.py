@@ -1,16 +1,13 @@
-"""Which training stands for a method on the book's leaderboard, and who sits another exam."""
-
-from dataclasses import replace
+"""Which training stands for a method on the book's leaderboard."""
 
 import pytest
 
 from teachlib import IncentiveGame
 from teachlib.agents import Mixture
 from teachlib.principals.recurrent import METHODS
-from teachlib.runs.leaderboard import training_runs
-from teachlib.runs.paper import SEEDS, TRAINING_AGENTS
-from teachlib.store.runner import SHIPPED
-from teachlib.studies.leaderboard import EXAM, TRAINED_ON, can_sit, one_for_each_method
+from teachlib.runs import SHIPPED
+from teachlib.runs.leaderboard import TRAINED_ON, one_for_each_method, training_runs
+from teachlib.runs.paper import TRAINING_AGENTS
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -26,14 +23,3 @@ def test_a_method_enters_with_the_mixture_or_else_its_best_setting_on_validation
     assert TRAINED_ON[method] == best
     entries = [name for name in one_for_each_method(runs) if name.split()[0] == method]
     assert entries == [f"{method} ({best})"]
-
-
-@pytest.mark.parametrize(
-    "change", [{"game": IncentiveGame(noise=0.1)}, {"n_agents": 201}, {"shots": 2}, {"seed": 1}]
-)
-def test_another_exam_is_only_for_those_whose_weights_ship(change):
-    runs, other = training_runs(), replace(EXAM, **change)
-    assert can_sit(runs["WM-RL (epsilon=0.1)"], replace(EXAM, n_agents=50, shots=1), SEEDS)
-    assert not can_sit(runs["WM-RL (epsilon=0.1)"], other, SEEDS)
-    assert can_sit(runs["WM-RL (epsilon=0.1)"], other, SEEDS[:1])
-    assert can_sit(runs["Tracker"], other, SEEDS)

@@ -39,6 +39,15 @@ def test_the_suites_games_differ_in_noise_and_in_their_agents():
     assert len({exam.game.noise for exam in exams}) == len({exam.seed for exam in exams}) == 3
 
 
+def test_validation_exams_meet_other_agents_than_the_tests():
+    validation, test = (
+        {row.tobytes() for exam in suite_exams(split) for row in exam.population().base_rewards}
+        for split in ("validation", "test")
+    )
+    assert len(validation) == len(test) == 240
+    assert validation.isdisjoint(test)
+
+
 def test_bad_input_is_refused_by_name(runner):
     with pytest.raises(TypeError, match="by name"):
         suite_scores([Reactive()], EXAMS, runner)

@@ -3,6 +3,14 @@ import sys
 import pytest
 from readers_code import Project
 
+from teachlib.store import workers
+
+
+@pytest.fixture
+def with_workers(monkeypatch):
+    """Even runs that take a moment go to worker processes."""
+    monkeypatch.setattr(workers, "_WORTH_A_WORKER", 0)
+
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):

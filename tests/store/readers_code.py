@@ -11,7 +11,7 @@ from pathlib import Path
 
 from teachlib.agents import UCB
 from teachlib.games.incentive import IncentiveGame
-from teachlib.paths import PACKAGE, RESULTS
+from teachlib.paths import PACKAGE
 from teachlib.runs.scoring import Exam
 
 EXAM = Exam({"ucb": UCB(0.17)}, IncentiveGame(horizon=40), n_agents=20)
@@ -64,8 +64,7 @@ def copy_of_teachlib(folder):
     """The library with a book of no records. Python uses it when started in the folder."""
     shutil.copytree(PACKAGE, folder / "teachlib", ignore=shutil.ignore_patterns("*.pyc", "_book"))
     (folder / "results").mkdir()
-    for name in ("equal_sources.json", "miniatures.npz"):
-        shutil.copy(RESULTS / name, folder / "results")
+    (folder / "results/shipped.json").write_text('{"source": {}, "records": {}}')
     return folder
 
 

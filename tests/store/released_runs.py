@@ -1,6 +1,6 @@
 """The runs in two released stores: `format_1/` from commit 32f6b65, `format_2/` from d9ea418.
 
-Each store also holds records that answer no run today, such as those of a reader's own code.
+Each store also holds records of kinds that are gone, and of a reader's own code.
 """
 
 from teachlib.agents import UCB, EpsilonGreedy
@@ -8,11 +8,12 @@ from teachlib.games.grid import GridWorld
 from teachlib.games.incentive import IncentiveGame
 from teachlib.games.teaching import TeachingGame
 from teachlib.principals.rules import S2
+from teachlib.runs.bound import BoundRun
 from teachlib.runs.mermaide import MermaideRun, ShotsRun
 from teachlib.runs.regret import SMALL_GAME, RegretRun
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.runs.rl2rl_grid import GridRun
-from teachlib.runs.scoring import BoundRun, Exam, ScoreRun
+from teachlib.runs.scoring import Exam, ScoreRun
 from teachlib.runs.stackelberg import StackelbergRun
 from teachlib.runs.tracker import TrackerRun
 from teachlib.training.ppo import PPO
@@ -39,4 +40,4 @@ FORMAT_2_RUNS = [
     RegretRun(TeachingRun(SMALL_GAME, PPO(updates=2), hidden=(4,))),
 ]
 TRACKER_RUN = TrackerRun(1, PPO(updates=2), hidden=(4,), exam=EXAM)
-"""Both stores hold it, but from earlier revisions of the Tracker."""
+"""Both stores hold it, but from earlier versions of the Tracker."""

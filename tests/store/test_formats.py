@@ -1,16 +1,17 @@
-"""The stores that earlier releases wrote still open whole, and still answer their runs."""
+"""The stores that earlier releases wrote still open whole, and their weights still play."""
 
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from released_runs import EXAM, FORMAT_1_RUNS, FORMAT_2_RUNS, TESTS, TRACKER_RUN
+from released_runs import EXAM, FORMAT_1_RUNS, FORMAT_2_RUNS
 
 from teachlib.principals.tracker import Tracker
-from teachlib.runs import RunError, Runner, Store
-from teachlib.runs.scoring import ScoreRun
+from teachlib.runs import Runner, Store
+from teachlib.store.identity import agree
 from teachlib.store.listing import listing
 from teachlib.store.record import AGREED
 from teachlib.store.replay import rescored_share
@@ -41,27 +42,29 @@ def test_every_record_is_listed_and_opens_whole(store, version):
 
 
 @pytest.mark.parametrize(("version", "runs"), [(1, FORMAT_1_RUNS), (2, FORMAT_2_RUNS)], ids="12")
-def test_its_runs_load_without_training_and_test_as_recorded(store, runs):
-    for record in Runner(store.folder).obtain(runs):
-        assert record.source == "stored", record.run
-        assert rescored_share(record) >= AGREED, record.run
+def test_its_weights_play_as_recorded(store, runs):
+    records = [store.open(path) for path in store.paths()]
+    for run in runs:
+        settings = json.loads(json.dumps(run.settings, sort_keys=True))
+        (record,) = (
+            record
+            for record in records
+            if agree(settings, json.loads(json.dumps(record.about["settings"], sort_keys=True)))
+        )
+        assert rescored_share(replace(record, run=run)) >= AGREED, run
 
 
 @BOTH
-def test_its_tracker_plays_but_does_not_pass_for_todays(store, version):
+def test_its_runs_are_computed_again_with_a_word_on_why_and_no_file_is_lost(store, capsys):
+    before = {path: path.read_bytes() for path in store.folder.glob("*/*")}
+    (record,) = Runner(store.folder).obtain(FORMAT_1_RUNS[1:2])
+    assert record.source == "trained"
+    assert "this code has changed: teachlib's release" in capsys.readouterr().out
+    assert before == {path: path.read_bytes() for path in before}
+
+
+@BOTH
+def test_its_tracker_plays_as_it_did(store, version):
     (record,) = (store.open(path) for path in store.paths() if path.parent.name == "tracker")
     again = EXAM.sit(Tracker(record.weights()["policy"], (4,), cautious=version > 1))
     assert again["cost"].mean() == pytest.approx(record["cost"].mean(), rel=0.25)
-    assert store.load(TRACKER_RUN) is None
-
-
-@BOTH
-def test_the_order_of_its_tests_counts(store):
-    assert not store.load(ScoreRun("Reactive", replace(EXAM, tests=dict(reversed(TESTS.items())))))
-
-
-def test_another_runs_weights_are_damage_though_format_1_has_no_digest_of_them(store):
-    record, other = map(store.load, FORMAT_1_RUNS[:2])
-    record.weights_file.write_bytes(other.weights_file.read_bytes())
-    with pytest.raises(RunError, match=r"is damaged \(it holds another run's weights"):
-        record.weights()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import tabulate
 from readers_code import EXAM, PAYER, run_cells
@@ -16,6 +17,7 @@ from teachlib.runs import Result, Run, RunError, Runner, Store, provenance
 from teachlib.runs.leaderboard import leaderboard
 from teachlib.runs.mermaide import MermaideRun, MermaideTraining
 from teachlib.runs.scoring import Exam, ScoreRun
+from teachlib.store.announcement import Bar
 from teachlib.training.recurrent import Recipe
 
 RECIPE = Recipe(updates=1, size=4)
@@ -126,11 +128,9 @@ def test_a_revision_holds_until_it_is_raised(runner):
     assert cost(runner, notebook["Payer"]()) == (7, "trained")
 
 
-@pytest.mark.parametrize("parent", ["Payer", "teachlib.runs.tracker.TrackerRun"])
-def test_an_inherited_revision_does_not_count(runner, parent):
-    notebook = run_cells(VOUCHED, f"import teachlib\nclass Child({parent}): pass")
-    child = notebook["Child"]()
-    run = child if isinstance(child, Run) else ScoreRun(child, EXAM)
+def test_an_inherited_revision_does_not_count(runner):
+    child = run_cells(VOUCHED, "class Child(Payer): pass")["Child"]()
+    run = ScoreRun(child, EXAM)
     assert child.revision
     assert runner.store.load(runner.store.save(run, Result({"x": 1}), {}).run) is None
 
@@ -143,6 +143,101 @@ def test_an_edit_to_a_vouched_class_counts_and_a_comment_does_not(runner, projec
     assert cost(runner, payer(VOUCHED)) == (0, "trained")
     assert cost(runner, payer(f"# A note.{VOUCHED}")) == (0, "stored")
     assert cost(runner, payer(VOUCHED.replace("<= STEPS", "<= 5"))) == (5, "trained")
+
+
+DECORATORS = """
+from functools import wraps
+
+def wrapping(method):
+    return wraps(method)(lambda *arguments: method(*arguments))
+
+def hiding(method):
+    return lambda *arguments: method(*arguments)
+"""
+
+
+@pytest.mark.parametrize(("decorator", "again"), [("wrapping", "stored"), ("hiding", "trained")])
+def test_an_edit_counts_when_the_only_method_is_decorated(runner, decorator, again):
+    def payer(steps):
+        source = VOUCHED.replace("    def act", f"    @{decorator}\n    def act")
+        return run_cells(DECORATORS, source.replace("<= STEPS", f"<= {steps}"))["Payer"]()
+
+    costs = [cost(runner, payer(steps)) for steps in (3, 5, 5)]
+    assert costs == [(3, "trained"), (5, "trained"), (5, again)]
+
+
+def test_a_class_whose_cell_cannot_be_read_is_computed_each_time(runner):
+    for steps in (3, 5, 5):
+        notebook = {"__name__": "__main__"}
+        source = VOUCHED.replace("<= STEPS", f"<= {steps}")
+        exec(compile(source, "<timed exec>", "exec"), notebook)  # As %%time does.
+        assert cost(runner, notebook["Payer"]()) == (steps, "trained")
+
+
+def test_a_class_with_no_method_of_its_own_is_known_by_its_attributes(runner):
+    cell = """
+from dataclasses import dataclass
+from teachlib.principals.rules import S2
+
+@dataclass
+class Brief(S2):
+    steps: int = 3
+    revision = 1
+"""
+    costs = [cost(runner, run_cells(cell.replace("= 3", f"= {n}"))["Brief"]()) for n in (3, 4, 3)]
+    assert costs == [(3, "trained"), (4, "trained"), (3, "stored")]
+
+
+def test_frames_that_differ_under_a_repeated_label_get_different_records(runner):
+    def frame(first):
+        return pd.concat([pd.DataFrame({"x": [first]}), pd.DataFrame({"x": [9]})])
+
+    held = [frame(1), frame(2), frame(1)["x"], frame(2)["x"], frame(1)]
+    assert [cost(runner, Holder(each))[1] for each in held] == 4 * ["trained"] + ["stored"]
+
+
+@pytest.mark.parametrize("revision", ["revision = 1", "revision = 2", "revision: int = 1"])
+def test_a_revision_leaves_a_seeds_luck_alone(runner, revision):
+    cell = """
+import random
+from dataclasses import dataclass
+from teachlib.runs import Result, Run
+
+@dataclass(frozen=True)
+class Draw(Run):
+    seed: int
+    kind = "draw"
+
+    def compute(self, device="cpu"):
+        return Result({"x": random.random()})
+"""
+    plain = run_cells(cell)["Draw"]
+    vouched = run_cells(cell.replace("    kind", f"    {revision}\n    kind"))["Draw"]
+    draws = [runner.obtain([run])[0]["x"] for run in (plain(1), vouched(1), vouched(2))]
+    assert draws[0] == draws[1] != draws[2]
+
+
+def test_ctrl_c_promises_no_reuse_of_runs_that_are_computed_each_time(runner):
+    class Interrupted(Where):
+        def compute(self, device="cpu"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt, match="starts afresh"):
+        runner.obtain([Where(1), Interrupted(2)])
+
+
+def test_an_exam_of_a_readers_learner_reports_its_progress_and_claims_no_duration(
+    runner, monkeypatch
+):
+    class Mine(UCB):
+        pass
+
+    shares = []
+    monkeypatch.setattr(Bar, "advance", lambda _, index, share: shares.append(share))
+    run = ScoreRun("RB", Exam({"a": Mine(1), "b": Mine(2)}, GAME, n_agents=500))
+    runner.obtain([run])
+    assert shares == [0.25, 0.5, 0.75, 1]
+    assert run.estimate_seconds() is None
 
 
 def test_the_attributes_of_a_vouched_class_count(runner):
@@ -162,7 +257,7 @@ def test_a_file_that_was_edited_and_not_reloaded_leaves_no_record_for_the_new(ru
     assert cost(runner, project.load(mine=source).Payer()) == (9, "trained")
 
 
-def test_workers_score_a_vouched_class_as_it_is_now(runner, project):
+def test_workers_score_a_vouched_class_as_it_is_now(runner, project, with_workers):
     for steps in (0, 20):
         mine = project.load(mine=VOUCHED.replace("STEPS = 0", f"STEPS = {steps}"))
         runs = [ScoreRun(mine.Payer(), replace(EXAM, seed=seed)) for seed in (0, 1)]

@@ -72,23 +72,21 @@ def test_a_callers_pytorch_state_changes_nothing(tmp_path, run):
 )
 def test_a_new_test_uses_the_stored_weights(tmp_path, change):
     (first,) = Runner(tmp_path).obtain([SMALL])
-    stored = {path: path.stat().st_mtime_ns for path in tmp_path.glob("mermaide_training/*")}
+    training = Runner(tmp_path).store.path(SMALL.prerequisite)
+    written = training.stat().st_mtime_ns
     (second,) = Runner(tmp_path).obtain([run := replace(SMALL, **change)])
     assert (first.source, second.source) == ("trained", "tested")
-    assert stored == {p: p.stat().st_mtime_ns for p in tmp_path.glob("mermaide_training/*")}
+    assert training.stat().st_mtime_ns == written
     np.testing.assert_equal(second.arrays, run.compute().arrays)
     np.testing.assert_equal(second.weights(), first.weights())
 
 
-def test_a_test_whose_weights_were_deleted_uses_its_trainings(tmp_path):
-    (first,) = Runner(tmp_path).obtain([SMALL])
-    expected = first.weights()
-    first.weights_file.unlink()
-    (record,) = Runner(tmp_path).obtain([SMALL], with_weights=True)
-    assert record.source == "stored"
-    np.testing.assert_equal(record.weights(), expected)
+def test_a_test_shares_its_trainings_weights_and_says_when_they_are_gone(tmp_path):
+    (record,) = Runner(tmp_path).obtain([SMALL])
+    assert list(tmp_path.glob("*/*.weights.npz")) == [record.weights_file]
     played = SMALL.game.play(SMALL.tests["ucb"], principal_of(record), SMALL.population())
     np.testing.assert_equal(played.score, record["scores/ucb"][0])
     record.weights_file.unlink()
     with pytest.raises(RunError, match="No weights are stored"):
         principal_of(record)
+    assert Runner(tmp_path).obtain([SMALL], with_weights=True)[0].source == "trained"

@@ -1,9 +1,11 @@
 """Digests of source, and which of teachlib's files a run depends on."""
 
+import re
+
 import pytest
 
 import teachlib
-from teachlib.store.source import imported_by, source_digest, with_imports
+from teachlib.store.source import computed_with, imported_by, source_digest
 
 SOURCE = '''
 """A docstring."""
@@ -35,10 +37,22 @@ def test_only_what_the_source_says_counts(old, new, same):
     assert (source_digest(SOURCE.replace(old, new)) == source_digest(SOURCE)) == same
 
 
+def test_the_wording_of_an_error_does_not_count_but_its_condition_does():
+    check = "if x < 0:\n    raise ValueError(f'bad {x}')"
+    assert source_digest(check) == source_digest(check.replace("bad", "x is negative:"))
+    assert source_digest(check) != source_digest(check.replace("< 0", "< 1"))
+
+
 def test_a_run_depends_on_nested_packages_and_on_what_sets_its_precision():
-    files = with_imports(["teachlib.runs.tracker"])
+    files = computed_with(["teachlib.runs.tracker"])
     assert {"teachlib/principals/tracker/caution.py", "teachlib/store/isolation.py"} <= files
-    assert not [file for file in files if file.startswith(("teachlib/report", "teachlib/studies"))]
+
+
+def test_a_mermaide_run_counts_only_what_it_computes_with():
+    files = computed_with(["teachlib.runs.mermaide"])
+    assert {"teachlib/training/maml.py", "teachlib/kernels/gru_compiled.py"} <= files
+    others = "limits|store/r|report|tracker|generalist|scoring|elimination|teaching"
+    assert not [file for file in files if re.search(others, file)]
 
 
 def test_a_name_from_the_top_level_counts_as_its_own_module():

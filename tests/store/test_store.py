@@ -17,6 +17,7 @@ from teachlib.runs import Result, RunError, Runner, Store, provenance, provenanc
 from teachlib.runs.mermaide import MermaideRun
 from teachlib.runs.scoring import ScoreRun
 from teachlib.store import runner
+from teachlib.store.shipped import Shipped
 from teachlib.training.recurrent import Recipe
 
 
@@ -43,14 +44,17 @@ def test_training_is_announced_with_an_estimate(tmp_path, capsys):
 
 
 def test_shipped_runs_are_read_and_never_overwritten(tmp_path, monkeypatch):
-    (shipped,) = obtain(tmp_path / "book", ToyRun(1))
+    run = ScoreRun("Reactive", EXAM)
+    (shipped,) = obtain(tmp_path / "book", run)
+    listed = {"source": shipped.about["library"], "records": {run.key: str(shipped.path)}}
+    (tmp_path / "book/shipped.json").write_text(json.dumps(listed))
     stamp = shipped.path.stat().st_mtime_ns
-    monkeypatch.setattr(runner, "SHIPPED", Store(tmp_path / "book", "shipped"))
-    assert obtain(tmp_path / "mine", ToyRun(1))[0].source == "shipped"
+    monkeypatch.setattr(runner, "SHIPPED", Shipped(tmp_path / "book"))
+    assert obtain(tmp_path / "mine", run)[0].source == "shipped"
     assert not (tmp_path / "mine").exists()
-    assert obtain(tmp_path / "mine", ToyRun(1), retrain=True)[0].source == "trained"
+    assert obtain(tmp_path / "mine", run, retrain=True)[0].source == "trained"
     with pytest.raises(RunError, match="book's own results"):
-        obtain(tmp_path / "mine/../book", ToyRun(1), retrain=True)
+        obtain(tmp_path / "mine/../book", run, retrain=True)
     assert shipped.path.stat().st_mtime_ns == stamp
 
 
@@ -152,14 +156,26 @@ def test_a_store_that_cannot_be_written_is_refused_before_training(tmp_path, blo
 
 def test_writers_that_share_a_store_never_show_half_a_record(tmp_path):
     store, run = Store(tmp_path), ToyRun(1)
-    result = run.compute()
 
-    def write_and_read(_):
-        store.save(run, result, {})
-        return store.load(run)["scores"].tolist()
+    def write_and_read(number):
+        store.save(run, Result({"x": number}, {"w": number}), {})
+        return store.load(run)
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(write_and_read, range(40))) == 40 * [result.arrays["scores"].tolist()]
+        records = list(pool.map(write_and_read, range(40)))
+    # Each record has been overwritten since it was loaded, and still has its own weights.
+    assert [record.weights()["w"] for record in records] == [record["x"] for record in records]
+
+
+def test_loading_reads_no_folder_and_so_takes_linear_time(tmp_path, monkeypatch):
+    runs = [ToyRun(seed) for seed in range(3)]
+    for run in runs:
+        Store(tmp_path).save(run, run.compute(), {})
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda folder: listed.append(str(folder)) or scandir(folder))
+    assert {record.source for record in obtain(tmp_path, *runs)} == {"stored"}
+    assert listed
+    assert not [folder for folder in listed if str(tmp_path) in folder]
 
 
 @pytest.mark.parametrize("gpus", [0, 1])

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from toy_runs import ToyRun, wait_for
 
-from teachlib import UCB
+from teachlib import UCB, Exam, leaderboard
 from teachlib.agents import EpsilonGreedy, SampleMeans
 from teachlib.games.incentive import IncentiveGame
 from teachlib.paths import PACKAGE
@@ -42,7 +42,7 @@ def assert_same(records, others):
         np.testing.assert_equal(record.weights(), other.weights())
 
 
-def test_a_seed_gives_the_same_run_whatever_n_jobs(tmp_path):
+def test_a_seed_gives_the_same_run_whatever_n_jobs(tmp_path, with_workers):
     alone = [Runner(tmp_path / "alone").obtain([run])[0] for run in real_runs()]
     assert_same(alone, Runner(tmp_path / "together", n_jobs=2).obtain(real_runs()))
 
@@ -79,7 +79,7 @@ def test_a_run_that_kills_its_process_fails_alone_and_by_name(tmp_path, n_jobs):
 
 
 @pytest.mark.parametrize("seeds", [[1], [1, 2]], ids=["in this process", "in workers"])
-def test_training_shows_progress_within_a_run(seeds, tmp_path, monkeypatch):
+def test_training_shows_progress_within_a_run(seeds, tmp_path, monkeypatch, with_workers):
     shares = []
     monkeypatch.setattr(Bar, "advance", lambda _, index, share: shares.append((index, share)))
     game, recipe = IncentiveGame(horizon=5), Recipe(updates=4, size=4)
@@ -87,6 +87,13 @@ def test_training_shows_progress_within_a_run(seeds, tmp_path, monkeypatch):
         MermaideTraining("MF-RL", UCB(1), s, recipe, game) for s in seeds
     )
     assert sorted(shares) == [(i, n / 4) for i in range(len(seeds)) for n in range(1, 5)]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_small_board_starts_no_process(tmp_path, monkeypatch, n_jobs):
+    monkeypatch.delattr(subprocess, "Popen")
+    board = leaderboard({}, Runner(tmp_path, n_jobs=n_jobs), Exam(n_agents=5), learners={})
+    assert {entry.scored.source for entry in board.values()} == {"trained"}
 
 
 def test_a_device_is_checked_where_it_enters():

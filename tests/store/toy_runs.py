@@ -35,9 +35,6 @@ class ToyRun(Run):
     def estimate_seconds(self):
         return 90
 
-    def headline(self, record):
-        return record["scores"].mean()
-
 
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds

@@ -45,11 +45,13 @@ class Generalist:
     Args:
         levels: Those that it was trained with. A game with others is refused.
         n_arms: For RL2, which shares nothing across arms, the one number that it can play with.
+        trained_in: The game that the weights come from, for the leaderboard to show.
     """
 
     weights: dict[str, Array] = field(repr=False)
     levels: tuple[float, ...] = IncentiveGame.levels
     n_arms: int | None = None
+    trained_in: IncentiveGame | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         self.carried: Follower | None = None

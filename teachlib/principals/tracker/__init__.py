@@ -36,6 +36,7 @@ class Tracker:
         levels: Those of the game that it was trained in.
         probes: Whether it explores in a shot, or plays it like any other episode.
         cautious: Whether it stops paying when paying does not pay.
+        trained_in: The game that the weights come from, for the leaderboard to show.
     """
 
     weights: Floats = field(repr=False)
@@ -44,8 +45,7 @@ class Tracker:
     levels: tuple[float, ...] = IncentiveGame.levels
     probes: bool = True
     cautious: bool = True
-
-    revision = 3
+    trained_in: IncentiveGame | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         self.carried: Belief | None = None

@@ -79,14 +79,6 @@ class Belief:
         self._intervals[:, 1, self._rivals] += self.noise
         self._foresee()
 
-    def tell(self, base_rewards: Floats, beta: float, epsilon: float) -> None:
-        """Replace the belief with the truth, to measure what knowing it would be worth."""
-        gaps = (base_rewards - base_rewards[:, [self.game.target]])[..., None]
-        self.ucb[:], self.betas[:], self.epsilons[:] = beta > 0, beta, max(epsilon, 1e-3)
-        self._intervals[:, 0] = self._intervals[:, 1] = gaps
-        self._cumulative[:] = belief_greedy.around(gaps)
-        self.restart()
-
     def observe(self, arms: Ints, levels: Floats) -> None:
         """Take in one step's pulls and payments."""
         books, target, n_arms = self.books, self.game.target, self.game.n_arms

@@ -25,11 +25,6 @@ _ZERO, _TINY = np.float32(0), np.float32(1e-6)
 _kernel = compiler(error_model="numpy", fastmath=True)
 
 
-def around(gaps: Array) -> Array:
-    """As `PRIOR`, for gaps that are known to within a bin."""
-    return np.clip((EDGES - np.clip(gaps, EDGES[1], EDGES[-2])) / (2 * _WIDTH) + 0.5, 0, 1)
-
-
 @_kernel
 def _below(cumulative: Array, leads: Array, target: int, below: Array, all_below: Array) -> None:
     """The chance that each arm's margin, and that every arm's, is under 0, 1, 2... bins."""

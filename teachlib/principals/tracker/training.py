@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch import Tensor, nn
 
-from teachlib.agents import Mixture
+from teachlib.agents.bandits import Mixture
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, IncentiveState, Population
@@ -90,17 +90,12 @@ class TrackerMDP:
     `scores` holds the true ones.
 
     Args:
-        pool: Base rewards to take in turn, or `None` for fresh ones in every episode.
-        privileged: Whether the secrets are filled in, or left at 0.
         informed, abroad: The shares of the episodes that follow a shot, and that are played in
             `another_game`.
     """
 
     game: IncentiveGame
     agent: Mixture
-    pool: Floats | None = None
-    believes: bool = True
-    privileged: bool = True
     informed: float = 0
     abroad: float = 0
 
@@ -128,10 +123,8 @@ class TrackerMDP:
         self, game: IncentiveGame, dice: Dice, with_shot: bool
     ) -> tuple[IncentiveState, Summary]:
         agents = game.draw(dice)
-        if self.pool is not None and game is self.game:
-            agents = Population(np.resize(self.pool, agents.base_rewards.shape), dice)
-        belief = after_a_shot(game, self.agent, agents) if with_shot and self.believes else None
-        summary = Summary(game, len(dice), self.believes, belief)
+        belief = after_a_shot(game, self.agent, agents) if with_shot else None
+        summary = Summary(game, len(dice), belief=belief)
         return IncentiveState(game, self.agent, agents), summary
 
     def step(self, actions: Ints) -> tuple[Floats, Floats]:
@@ -146,9 +139,8 @@ class TrackerMDP:
 
     def _features(self) -> Floats:
         blocks = []
-        for rows, state, summary in self.groups:
-            hidden: Floats = np.zeros((len(rows), N_SECRETS))
-            hidden = secrets(state, summary.books) if self.privileged else hidden
+        for _, state, summary in self.groups:
+            hidden = secrets(state, summary.books)
             features = summary.features(summary.plan_ahead())
             blocks.append(np.hstack([features, hidden], dtype=np.float32))
         return np.vstack(blocks)

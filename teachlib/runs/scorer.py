@@ -1,0 +1,148 @@
+"""The one scorer behind every board: it trains the entrants that need it, and examines them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from inspect import ismethod
+from numbers import Real
+
+from teachlib.arrays import Floats
+from teachlib.games.incentive import Principal
+from teachlib.principals.rules import RB, RULES, Rule
+from teachlib.runs.scoring import BriefScoreRun, Exam, ScoreRun, exam_scores
+from teachlib.store.isolation import isolated
+from teachlib.store.job import failure
+from teachlib.store.record import Record
+from teachlib.store.run import Run, RunError
+from teachlib.store.runner import Runner
+
+Entrant = Principal | Run | str
+"""A principal, the run that trains one, or a rule's name."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One principal's result in one exam."""
+
+    scores: Floats
+    """`(test settings, agents)`."""
+    scored: Record
+    """The record that the scores come from."""
+    trained: Record | None
+    """The record of its training, if it entered as a run."""
+
+    @property
+    def oracle(self) -> bool:
+        principal = self.scored.run.principal
+        kind = RULES[principal] if isinstance(principal, str) else principal
+        return bool(getattr(kind, "oracle", False))
+
+    @property
+    def sees(self) -> str:
+        """Every principal sees the history. RB, by that name, picks its level after the event."""
+        principal = self.scored.run.principal
+        if isinstance(principal, str) and RULES[principal] is RB:
+            return "oracle and hindsight"
+        return "oracle" if self.oracle else "history"
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it learned nothing, and so owes nothing to a seed: if it says `episodes = 0`, or
+        is a `Rule` that holds only numbers and text.
+        """
+        if self.trained:
+            return False
+        principal = self.scored.run.principal
+        if isinstance(principal, str):
+            return True
+        if (episodes := getattr(principal, "episodes", None)) is not None:
+            return isinstance(episodes, Real) and episodes == 0
+        return isinstance(principal, Rule) and _is_plain(principal)
+
+    @property
+    def trained_in(self) -> str:
+        """Whether it learned in the exam's game. A run says so by `game`, and a principal by
+        `trained_in`. If it learned in another, its comparison with the rest is unequal.
+        """
+        if self.is_rule:
+            return ""
+        exam_run = self.scored.run
+        game = getattr(exam_run.principal, "trained_in", None)
+        if self.trained:
+            game = getattr(self.trained.run, "game", game)
+        if game is None:
+            return "not stated"
+        return "this game" if game == exam_run.exam.game else "another game"
+
+    @property
+    def training_cost(self) -> tuple[float | None, float | None]:
+        """Episodes and minutes. A run or a principal may state them, in attributes so named."""
+        if self.is_rule:
+            return 0, 0.0
+        if self.trained:
+            return _stated(self.trained.run, "episodes"), self.trained.training_seconds / 60
+        principal = self.scored.run.principal
+        return _stated(principal, "episodes"), _stated(principal, "minutes")
+
+
+def _stated(entrant: object, name: str) -> float | None:
+    value = getattr(entrant, name, None)
+    return float(value) if isinstance(value, Real) else None
+
+
+def _is_plain(rule: Rule) -> bool:
+    held = (getattr(rule, name) for name in dir(rule) if not name.startswith("__"))
+    return all(ismethod(each) or isinstance(each, Real | str | range | None) for each in held)
+
+
+def score(
+    pairs: Sequence[tuple[Entrant, Exam]], runner: Runner, in_detail: bool = False
+) -> list[Entry | RunError]:
+    """For each pair of an entrant and an exam, its entry or the reason why it could not play.
+
+    A run that is in several pairs trains once. If its own record holds the exam's scores, nothing
+    is played, unless the hits, cost and episodes are wanted too, `in_detail`.
+    """
+    entries: dict[int, Entry | RunError] = {}
+    runs = {i: entrant for i, (entrant, _) in enumerate(pairs) if isinstance(entrant, Run)}
+    trained = _attempt(runner, runs)
+    for i, record in trained.items():
+        if isinstance(record, RunError):
+            entries[i] = record
+        elif not in_detail and (held := record.run.scores_in(record, pairs[i][1])) is not None:
+            entries[i] = Entry(held, record, record)
+    records = {i: r for i, r in trained.items() if i not in entries and isinstance(r, Record)}
+
+    # The book ships few weights, so a run that must play may have to train again.
+    weightless = {i: record.run for i, record in records.items() if record.lacks_weights}
+    whole = runner.obtain(weightless.values(), with_weights=True)
+    records.update(zip(weightless, whole, strict=True))
+
+    kind = ScoreRun if in_detail else BriefScoreRun
+    exams: dict[int, Run] = {}
+    for i, (entrant, exam) in enumerate(pairs):
+        if i not in entries:
+            try:
+                player = _principal_of(records[i]) if isinstance(entrant, Run) else entrant
+                exams[i] = kind(player, exam)
+            except Exception as error:  # A reader's `principal` can fail in any way.
+                entries[i] = failure(error)
+    for i, scored in _attempt(runner, exams).items():
+        if isinstance(scored, RunError):
+            entries[i] = scored
+        else:
+            entries[i] = Entry(exam_scores(scored), scored, records.get(i))
+    return [entries[i] for i in range(len(pairs))]
+
+
+def _attempt(runner: Runner, runs: dict[int, Run]) -> dict[int, Record | RunError]:
+    return dict(zip(runs, runner.attempt(runs.values()), strict=True))
+
+
+def _principal_of(record: Record) -> Principal:
+    with isolated():
+        principal = record.run.principal(record)
+    if isinstance(principal, type) or not hasattr(principal, "act"):
+        raise RunError(
+            f"principal(record) must return one with reset and act, not {principal!r:.60}"
+        )
+    return principal
