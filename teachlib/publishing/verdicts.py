@@ -1,7 +1,7 @@
 """A chapter's cells and claims from fresh runs, beside those that it shipped with."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -29,63 +29,29 @@ def side_by_side(shipped: Mapping[str, Any], fresh: Mapping[str, Any]) -> pd.Dat
 
 def _lines(written: Mapping[str, Any]) -> pd.DataFrame:
     csv = "".join(written.get("results", ())) or ",".join(COLUMNS)
-    cells = read_cells([io.StringIO(csv)])  # type: ignore[list-item]
     lines = [
-        (cell["artifact"], _label(cell), cell["published"], cell["value"], cell["verdict"])
-        for _, cell in cells.iterrows()
+        cell | {"table": cell["artifact"], "what": ", ".join(filter(None, map(cell.get, KEYS[1:])))}
+        for cell in read_cells([io.StringIO(csv)]).to_dict("records")  # type: ignore[list-item]
     ]
     lines += [
-        ("claims", c["claim"], None, c["value"], c["verdict"]) for c in written.get("claims", ())
+        claim | {"table": "claims", "what": claim["claim"]} for claim in written.get("claims", ())
     ]
     frame = pd.DataFrame(lines, columns=["table", "what", "published", "value", "verdict"])
     frame["repeat"] = frame.groupby(["table", "what"]).cumcount()
     return frame.astype({"published": float, "value": float}).set_index(["table", "what", "repeat"])
 
 
-def _label(cell: pd.Series) -> str:
-    return ", ".join(filter(None, cell[KEYS[1:]]))
-
-
 def report(lines: pd.DataFrame) -> str:
-    """Each verdict, then how far the cells moved, and last the verdicts that changed.
+    """How far each table's cells moved, and the verdicts that changed.
 
     `lines` are those of `side_by_side`, with their `chapter`.
     """
+    cells = lines[lines["table"] != "claims"]
+    moves = (cells["fresh"] - cells["shipped"]).abs().groupby(cells["table"], sort=False)
+    movements = moves.agg(cells="size", moved=lambda move: (move > 0).sum(), largest_move="max")
     judged = lines[(lines["shipped_verdict"] != "") | (lines["fresh_verdict"] != "")]
     changed = judged[judged["shipped_verdict"] != judged["fresh_verdict"]]
-    return "\n".join(
-        [
-            *_listed(judged),
-            "\nHow far the cells moved",
-            *_movements(lines[lines["table"] != "claims"]),
-            f"\n{len(changed)} of {len(judged)} verdicts changed.",
-            *_listed(changed),
-        ]
-    )
-
-
-def _listed(judged: pd.DataFrame) -> Iterator[str]:
-    for chapter, lines in judged.groupby("chapter", sort=False):
-        yield f"\n{chapter}\n{'Shipped':>10}{'':13}{'Fresh':>8}"
-        for _, line in lines.iterrows():
-            mark = " " if line.shipped_verdict == line.fresh_verdict else "*"
-            paper = "" if pd.isna(line.published) else f" (published: {line.published:g})"
-            yield (
-                f"{mark} {_number(line.shipped)} {line.shipped_verdict:<11} "
-                f"{_number(line.fresh)} {line.fresh_verdict:<11} {line.what}{paper}"
-            )
-
-
-def _number(value: float) -> str:
-    return " " * 8 if pd.isna(value) else f"{value:z8.2f}"
-
-
-def _movements(cells: pd.DataFrame) -> Iterator[str]:
-    for table, lines in cells.groupby("table", sort=False):
-        moves = (lines["fresh"] - lines["shipped"]).abs()
-        moves, labels = moves[moves > 0], lines["what"][moves > 0]
-        words = f"  {table}: {len(moves)} of {len(lines)} cells moved"
-        if len(moves):
-            words += f", by a median of {moves.median():.3g} and at most {moves.max():.3g}"
-            words += f" ({labels.iloc[moves.argmax()]})"
-        yield f"{words}."
+    parts = [movements.round(2).to_string(), f"{len(changed)} of {len(judged)} verdicts changed."]
+    if len(changed):
+        parts.append(changed.drop(columns="table").round(2).to_string(index=False, na_rep=""))
+    return "\n\n".join(parts)

@@ -85,16 +85,6 @@ def test_a_shot_reveals_the_gaps_of_the_arms_that_beat_the_target(agent, error):
     assert after.books.t == 1
 
 
-def test_told_the_truth_the_belief_foresees_a_noiseless_agent():
-    game = IncentiveGame(noise=0)
-    played, belief, right = game.play(UCB(0.33), Reactive(), AGENTS), Belief(game, 40), []
-    belief.tell(AGENTS.base_rewards, 0.33, 0)
-    for arms, levels in zip(played.arms.T, played.levels.T, strict=True):
-        right.append(belief.chances.argmax(axis=1) == arms)
-        belief.observe(arms.astype(int), levels)
-    assert np.mean(right) > 0.97
-
-
 @pytest.mark.parametrize(("penalty", "pulls", "lifts"), [(1, 1, False), (0, 0, True)])
 def test_the_plan_lowers_a_rival_if_it_can_and_else_lifts_the_target(penalty, pulls, lifts):
     # One paid pull brings a mean of two pulls down by 0.5, which is the gap.

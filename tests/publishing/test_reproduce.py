@@ -52,15 +52,14 @@ def test_a_chapter_takes_no_shipped_run_resumes_and_reports(tmp_path, write_note
     command(tmp_path, "toy")
     assert pd.read_csv(tmp_path / "fresh/verdicts.csv")["fresh_verdict"].iloc[-1] == "trained"
     moved, changed = capsys.readouterr().out.split("2 of 3 verdicts changed.")
-    assert "toy: 1 of 2 cells moved, by a median of 4.5 and at most 4.5 (A, x)." in moved
-    assert "6.50 above 2.00 matches A, x (published: 7)" in " ".join(changed.split())
-    assert "A, y" in moved
+    assert "cells moved largest_move table toy 2 1 4.5" in " ".join(moved.split())
+    assert "toy A, x 7.0 6.5 2.0 above matches" in " ".join(changed.split())
     assert "A, y" not in changed
     assert "toy, it was shipped: AssertionError" in changed
 
     with pytest.raises(BookError, match="broken failed: ZeroDivisionError"):
         command(tmp_path, "broken", "toy")
-    assert "shipped stored Its source" in " ".join(capsys.readouterr().out.split())
+    assert "Its source shipped stored" in " ".join(capsys.readouterr().out.split())
 
 
 def test_what_only_one_side_has_counts_as_changed():
