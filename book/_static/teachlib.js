@@ -1,6 +1,6 @@
 // Sliders over the episodes that `teachlib.notebook.replays` stored in the page.
 function playground(place) {
-  const { choices, arms, lives, levels } = JSON.parse(place.dataset.replays);
+  const { choices, start, arms, lives, levels } = JSON.parse(place.dataset.replays);
   const add = (parent, tag, attributes = {}) => {
     const isDrawn = ["svg", "rect", "path", "text"].includes(tag);
     const space = isDrawn ? "http://www.w3.org/2000/svg" : "http://www.w3.org/1999/xhtml";
@@ -12,7 +12,7 @@ function playground(place) {
     const label = add(place, "label");
     const words = add(label, "span");
     const max = values.length - 1;
-    const input = add(label, "input", { type: "range", max, value: Math.ceil(max / 2) });
+    const input = add(label, "input", { type: "range", max, value: start?.[name] ?? Math.ceil(max / 2) });
     input.autocomplete = "off"; // Or Back would move the slider, with no event to draw by.
     return { name, values, words, input };
   });
@@ -98,7 +98,7 @@ function favouringTitles(query) {
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".teachlib-replays").forEach(playground);
-  const wide = ".teachlib-table, .pst-scrollable-table-container, div.math, .cell_output figure";
+  const wide = ".teachlib-table, .pst-scrollable-table-container, div.math";
   document.querySelectorAll(wide).forEach(hintAtScrolling);
 
   // The theme leaves a phone's drawer open after a jump within the page.

@@ -17,8 +17,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import psutil
-
 from teachlib.notebook import kinds
 
 INJECTED = "# Parameters\n"
@@ -30,9 +28,11 @@ _NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?"
 
 @dataclass(frozen=True)
 class Parameter:
+    """One line of the cell. The default is source code, and empty if there is no such line."""
+
     name: str
-    default: str
-    comment: str
+    default: str = ""
+    comment: str = ""
 
     @property
     def limited(self) -> kinds.Kind | None:
@@ -49,7 +49,7 @@ class Parameter:
     @property
     def example(self) -> Any:
         """Its default, unless that has to be computed."""
-        with suppress(ValueError):
+        with suppress(ValueError, SyntaxError):
             return ast.literal_eval(self.default)
 
 
@@ -124,13 +124,3 @@ def declared_so_far(history: Sequence[str]) -> list[Parameter]:
     commented = (each for _, each in found if len(each) > 1 and any(p.comment for p in each))
     plain = sorted(found, key=lambda pair: (pair[0].startswith(INJECTED), -len(pair[1])))
     return next(commented, plain[0][1] if plain else [])
-
-
-def as_typed(name: str, value: Any) -> Any:
-    """The text behind a number from papermill's command line, which reads 2026_12_31 as one."""
-    with suppress(psutil.Error, ValueError):
-        words = psutil.Process().parent().cmdline() if type(value) in (int, float) else []  # type: ignore[union-attr]
-        for option, named, typed in zip(words, words[1:], words[2:], strict=False):
-            if option in ("-p", "--parameters") and named == name and float(typed) == value:
-                return typed
-    return value

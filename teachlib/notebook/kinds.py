@@ -72,14 +72,19 @@ def text(accepts: str, pattern: str) -> Kind:
     return _kind(accepts, str, lambda value: value, pattern=f"^(?:{pattern})$")
 
 
-def folder() -> Kind:
-    def read(value: Any) -> str:
-        path = str(value) if type(value) in (int, float) else os.fspath(value)  # A folder "2024".
-        if not path.strip() or "\0" in path or Path(path).expanduser().is_file():
-            raise ValueError(value)
-        return str(Path(path).expanduser())
+def folder(writable: bool = False) -> Kind:
+    """A folder, which need not exist yet."""
 
-    return Kind("the path of a folder", read)
+    def read(value: Any) -> str:
+        text = str(value) if type(value) in (int, float) else os.fspath(value)  # A folder "2024".
+        path = Path(text).expanduser()
+        nearest = next(filter(Path.exists, (path / "_").absolute().parents))
+        usable = nearest.is_dir() and os.access(nearest, os.W_OK if writable else os.F_OK)
+        if not (usable and text.strip()) or "\0" in text:
+            raise ValueError(value)
+        return str(path)
+
+    return Kind("a folder to write in" if writable else "the path of a folder", read)
 
 
 def optional(kind: Kind) -> Kind:
@@ -128,5 +133,5 @@ def several(kind: Kind, most: int, fewest: int = 1, *, distinct: bool = True) ->
 
     count = f"{fewest} to {most:,}" if fewest < most else most
     values = "different values" if distinct else "values"
-    point = ", with a point for decimals" * fractions
+    point = ", with a point for decimals" if fractions else ""
     return Kind(f"a list [a, b, ...] of {count} {values}, each {kind.accepts}{point}", read)

@@ -4,17 +4,19 @@ import difflib
 import math
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from teachlib.games.incentive import MAX_STEPS
 from teachlib.limits import Expected
-from teachlib.notebook.declared import INJECTED, Parameter, as_typed, declared_in, kind_like
+from teachlib.notebook.declared import INJECTED, Parameter, declared_in, kind_like
 from teachlib.notebook.kinds import Kind, flag, folder, number, optional, several, text, whole
 
 _SEED = whole(0, 2**32 - 1)
+_UNREADABLE = (ValueError, TypeError, OverflowError, OSError, RuntimeError)
 
 PLUMBING: dict[str, Kind] = {
-    "output_dir": optional(folder()),
+    "output_dir": optional(folder(writable=True)),
     "retrain": flag(),
     "results_dir": folder(),
     "n_jobs": whole(-1, 1_024),
@@ -60,28 +62,42 @@ def kind_of(parameter: Parameter) -> Kind:
     return parameter.limited or PARAMETERS.get(parameter.name) or kind_like(parameter.example)
 
 
-def check_parameters(
-    namespace: Mapping[str, Any], names: Sequence[str], declared: Sequence[Parameter] = ()
-) -> dict[str, Any]:
-    """The named globals of a notebook, converted; or one `ParameterError` with every problem."""
-    values, problems = {}, list(_misspelt(namespace.get("In", ()), names))
-    lines = {parameter.name: parameter for parameter in declared}
-    for name in names:
-        kind = kind_of(lines.get(name, Parameter(name, "None", "")))
+def check_parameters(namespace: Mapping[str, Any], lines: Sequence[Parameter]) -> dict[str, Any]:
+    """These globals of a notebook, converted; or one `ParameterError` with every problem."""
+    values = {}
+    problems = list(_misspelt(namespace.get("In", ()), [line.name for line in lines]))
+    for line in lines:
+        name = line.name
+        kind = kind_of(line)
         if name not in namespace:
             problems.append(f"{name} is not set. It takes {kind.accepts}.")
             continue
-        value = as_typed(name, namespace[name])
+        value = namespace[name]
         try:
             values[name] = kind.read(value)
-        except (ValueError, TypeError, OverflowError, OSError, RuntimeError):
+        except _UNREADABLE:
             problems.append(f"{name} must be {kind.accepts}, not {reprlib.repr(value)}.")
-            if name in lines and name in PARAMETERS and lines[name].default == repr(value):
+            if name in PARAMETERS and line.default == repr(value):
                 problems[-1] += " To give it another meaning, put limits in its comment."
     problems += _conflicts(values)
     if problems:
         raise ParameterError("\n".join(problems))
     return values
+
+
+def settings_of(lines: Sequence[Parameter], values: Mapping[str, Any]) -> dict[str, str]:
+    """The parameters that can change a result, as text that is equal where they mean the same.
+
+    It refuses nothing, since a reader may have given one of the names to something else.
+    """
+    settings = {}
+    for line in lines:
+        if line.name not in PLUMBING:
+            value = values.get(line.name)
+            with suppress(*_UNREADABLE):
+                value = kind_of(line).read(value)
+            settings[line.name] = repr(value)
+    return settings
 
 
 def _conflicts(values: dict[str, Any]) -> Iterator[str]:

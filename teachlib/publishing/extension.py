@@ -1,10 +1,13 @@
 """The Sphinx extension that `_config.yml` loads: figures, folds, Binder and `{{ book... }}`."""
 
+import ast
 import re
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from docutils import nodes
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
@@ -14,11 +17,10 @@ from teachlib.publishing import binder
 from teachlib.publishing.notebooks import read
 from teachlib.publishing.pages import Book
 
-_LINK = re.compile(r'<a href="([\w./]+)\.(?:ipynb|md)((?:#[\w-]+)?)"')
-
 
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", _configure)
+    app.connect("source-read", _drop_findings)
     app.connect("doctree-read", _dress_cells)
     app.connect("html-page-context", _drop_thebe)
     app.connect("autodoc-process-signature", _hide_factories)
@@ -51,12 +53,36 @@ def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], 
     scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename} {s.attributes}"]
 
 
+def is_finding(statement: ast.AST) -> bool:
+    return bool(re.match(r"@.*\.finding\n", ast.unparse(statement)))
+
+
+def _drop_findings(app: Sphinx, page: str, source: list[str]) -> None:
+    """The site shows a finding's sentence, and not the code that checks it."""
+    if not str(app.env.doc2path(page)).endswith(".ipynb"):
+        return
+    notebook = nbformat.reads(source[0], as_version=4)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.source = _without_findings(cell.source)
+            if cell.outputs and not cell.source:
+                cell.source = "pass"  # MyST would skip an empty cell, outputs and all.
+                cell.metadata.setdefault("tags", []).append("remove-input")
+    source[0] = nbformat.writes(notebook)
+
+
+def _without_findings(code: str) -> str:
+    lines = code.split("\n")
+    with suppress(SyntaxError):  # A cell that uses IPython's magics stays as it is.
+        for finding in filter(is_finding, reversed(ast.parse(code).body)):
+            del lines[finding.decorator_list[0].lineno - 1 : finding.end_lineno]  # type: ignore[attr-defined]
+    return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).strip()
+
+
 def _dress_cells(app: Sphinx, doctree: nodes.document) -> None:
     path = Path(app.env.doc2path(app.env.docname))
     if path.suffix != ".ipynb":
         return
-    for raw in list(doctree.findall(nodes.raw)):
-        raw[:] = [nodes.Text(_LINK.sub(_to_page, raw.astext()))]
     for quote in doctree.findall(nodes.block_quote):
         if quote.astext().startswith("Answer"):  # A Markdown cell's tags do not reach the page.
             quote["classes"].append("answer")
@@ -70,11 +96,6 @@ def _dress_cells(app: Sphinx, doctree: nodes.document) -> None:
         displays = [output for output in cell.outputs if "data" in output]
         # Not strict: a cell whose output is removed has displays but no bundles.
         _make_figures(list(zip(_elements(node, "mime_bundle"), displays, strict=False)))
-
-
-def _to_page(link: re.Match[str]) -> str:
-    """A table links to a source file, as JupyterLab needs. The site has a page in its place."""
-    return f'<a href="{link[1]}.html{link[2].lower()}"'
 
 
 def _make_figures(displays: list[tuple[nodes.Element, NotebookNode]]) -> None:

@@ -18,6 +18,7 @@ from teachlib.publishing.errors import BookError
 from teachlib.publishing.notebooks import execute, in_parallel, parameters, tagged
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+_FROM_EXECUTION = ("papermill", "execution", "widgets")
 _KERNEL = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -26,7 +27,8 @@ _KERNEL = {
 
 def written(chapter: str, folder: Path) -> dict[str, Any]:
     """The lines of the CSV, and the claims, that a chapter saved in its `output_dir`."""
-    csv, claims = folder / f"{chapter}.csv", folder / f"{chapter}_claims.json"
+    csv = folder / f"{chapter}.csv"
+    claims = folder / f"{chapter}_claims.json"
     return {
         "results": csv.read_bytes().decode().splitlines(True) if csv.exists() else [],
         "claims": json.loads(claims.read_bytes()) if claims.exists() else [],
@@ -47,13 +49,14 @@ def with_fresh_outputs(path: Path) -> NotebookNode:
     defaults = {each.name: each.default for each in parameters(notebook)}
     if reasons := unsupported_findings(notebook):
         raise BookError(f"A finding does not hold. {'; '.join(reasons)}")
-    notebook.metadata = nbformat.from_dict(_KERNEL | {"teachlib": results | {"defaults": defaults}})
-    notebook.nbformat_minor = 5
+    notebook.metadata.update(_KERNEL, teachlib=results | {"defaults": defaults})
     notebook.cells.remove(*tagged(notebook, "injected-parameters"))
-    for index, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{index}"
-        kept = {key: cell.metadata.get(key) for key in ("tags", "mystnb")}
-        cell.metadata = nbformat.from_dict({key: value for key, value in kept.items() if value})
+    for part in [notebook, *notebook.cells]:
+        for key in _FROM_EXECUTION:
+            part.metadata.pop(key, None)
+    for cell in notebook.cells:
+        if not cell.metadata.get("tags"):
+            cell.metadata.pop("tags", None)  # papermill gives every cell a list.
         for output in cell.get("outputs", ()):
             output.get("data", {}).pop(_WIDGET, None)  # It died with its kernel.
     executed = [cell for cell in notebook.cells if cell.get("execution_count")]

@@ -60,7 +60,8 @@ class Book:
 
     def lead(self, rival: str, chapter: str, **labels: str) -> str:
         """One cell as a labelled bar from 0, with its interval. All such bars share one scale."""
-        cell, (least, most) = self._cell(chapter, labels), _LEADS
+        cell = self._cell(chapter, labels)
+        least, most = _LEADS
         if not least <= cell["low"] <= cell["high"] <= most:
             raise ValueError(f"The lead over {rival} is off the scale, {least} to {most}.")
         zero, value, low, high = (
@@ -74,26 +75,12 @@ class Book:
             f'<line class="zero" x1="{zero}" x2="{zero}" y2="100%"/></svg></div>'
         )
 
-    def matching(self, *chapters: str, rows: str = ".*") -> str:
-        """Such as "27 of 30": the sound published numbers that match, in the rows that fit."""
-        cells = pd.concat(map(self.cells, chapters))
-        counts = scorecard(cells[cells["row"].str.fullmatch(rows)]).sum()
-        return f"{counts['match']} of {counts['match'] + counts['differ']}"
-
     def claim(self, chapter: str, words: str) -> dict[str, str]:
         """The one claim that holds these words, with its `evidence` and `verdict`."""
-        found = self._claims(chapter, words)
-        if len(found) > 1:
+        found = [claim for claim in self._written(chapter).claims if words in claim["claim"]]
+        if len(found) != 1:
             raise LookupError(f"{len(found)} claims of {chapter} say {words!r}, and one should.")
         return found[0]
-
-    def holding(self, chapter: str, words: str = "") -> str:
-        """Such as "2 of 3": how many of the claims with these words hold."""
-        verdicts = [claim["verdict"] for claim in self._claims(chapter, words)]
-        return f"{verdicts.count('holds')} of {len(verdicts)}"
-
-    def verdict(self, chapter: str, words: str) -> str:
-        return tables.badge(self.claim(chapter, words)["verdict"])
 
     def scorecard(self, *parts: str) -> str:
         """The papers' claims in these parts of the contents, each with its verdict and a link."""
@@ -151,7 +138,8 @@ class Book:
 
     def api(self, module: str, names: str = "") -> str:
         """These names of a module, or all that it exports, from their docstrings."""
-        loaded, entries = import_module(module), []
+        loaded = import_module(module)
+        entries = []
         for name in names.split() or loaded.__all__:
             is_class = isinstance(getattr(loaded, name), type)
             kind, members = ("class", _MEMBERS) if is_class else ("function", "")
@@ -174,12 +162,6 @@ class Book:
 
     def _written(self, chapter: str) -> NotebookNode:
         return self._read(chapter).metadata.teachlib
-
-    def _claims(self, chapter: str, words: str) -> list[dict[str, str]]:
-        found = [claim for claim in self._written(chapter).claims if words in claim["claim"]]
-        if not found:
-            raise LookupError(f"No claim of {chapter} says {words!r}.")
-        return found
 
     def _title(self, chapter: str) -> str:
         return str(self._read(chapter).cells[0].source.splitlines()[0].removeprefix("# "))

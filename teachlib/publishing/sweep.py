@@ -70,9 +70,11 @@ def sweep(
         for values in grid(axes, known)
     ]
     out.mkdir(parents=True, exist_ok=True)
-    if not resume:  # All at once, or resuming this sweep would take up what an earlier one left.
-        for mark in out.glob("*/finished"):
-            mark.unlink()
+    earlier = set() if resume else set(out.resolve().glob("*/finished"))
+    # All at once, or resuming this sweep would take up what an earlier one left.
+    for mark in earlier.intersection(point.finished for point in points):
+        mark.unlink()
+        earlier.remove(mark)
     to_do = [point for point in points if not point.finished.exists()]
     if resume:
         print(f"{len(points) - len(to_do)} of {len(points)} runs are already in {out}.", flush=True)
@@ -94,16 +96,20 @@ def sweep(
         print(f"[{count}/{len(to_do)}] {'FAILED' if error else 'done'}: {point}", flush=True)
         if error:
             errors[point.folder] = error
+        while earlier and not error:  # Only a sweep that works replaces the last one.
+            earlier.pop().unlink()
 
     finished = [point for point in points if point.folder not in errors]
-    tables = [_read_table(point.folder / f"{path.stem}.csv") for point in finished]
-    _write_table(out / "results.csv", finished, tables)
-    failed = [point for point in points if point.folder in errors]
-    reasons = [pd.DataFrame({"error": [errors[point.folder]]}) for point in failed]
-    _write_table(out / "failures.csv", failed, reasons)
     if finished:
+        tables = [_read_table(point.folder / f"{path.stem}.csv") for point in finished]
+        _write_table(out / "results.csv", finished, tables)
         print(f"The results of {len(finished)} of {len(points)} runs are in {out / 'results.csv'}.")
-    if failed:
+    else:
+        print("No run finished, so any results.csv is still the last sweep's.")
+    (out / "failures.csv").unlink(missing_ok=True)
+    if failed := [point for point in points if point.folder in errors]:
+        reasons = [pd.DataFrame({"error": [errors[point.folder]]}) for point in failed]
+        _write_table(out / "failures.csv", failed, reasons)
         lines = [f"{point}\n  {errors[point.folder]}\n  See {point.folder}" for point in failed]
         raise BookError("\n".join([f"{len(failed)} of {len(points)} runs failed.", *lines]))
 
@@ -122,10 +128,7 @@ def _run(path: Path, point: Point, defaults: dict[str, Any]) -> None:
 
 
 def _write_table(path: Path, points: Sequence[Point], tables: Sequence[pd.DataFrame]) -> None:
-    """Stack the tables, each with its run's parameters in front. With none, leave no old file."""
-    if not points:
-        path.unlink(missing_ok=True)
-        return
+    """Stack the tables, each with its run's parameters in front."""
     labelled = []
     for point, table in zip(points, tables, strict=True):
         labels = {n: v if isinstance(v, int | float) else _text(v) for n, v in point.values.items()}

@@ -12,7 +12,7 @@ from teachlib.report.comparison import (
 )
 from teachlib.report.estimates import Claim, Estimate, claims_table, estimate, paired
 from teachlib.report.latex import latex_table
-from teachlib.report.plots import PALETTE, WIDTH, band, style, time_heatmap
+from teachlib.report.plots import PALETTE, TARGET_COLOUR, WIDTH, band, style, time_heatmap
 from teachlib.report.scorecard import distinct, read_cells, scorecard
 from teachlib.report.standing import Standing, standing
 from teachlib.report.tables import labelled, literal, pretty
@@ -20,6 +20,7 @@ from teachlib.report.tables import labelled, literal, pretty
 __all__ = [
     "COLUMNS",
     "PALETTE",
+    "TARGET_COLOUR",
     "WIDTH",
     "Claim",
     "Estimate",

@@ -22,14 +22,20 @@ def panels(
     xlabel: str = "",
     ylabel: str = "",
     *,
-    rows: int = 1,
-    height: float = 3.4,
+    rows: int | None = None,
+    height: float | None = None,
     sharey: bool | Literal["row"] = True,
 ) -> tuple[Figure, dict[Any, Axes]]:
-    """A figure as wide as the page, and its titled panels by key."""
+    """A figure, and its titled panels by key. They are stacked, so that they fit a phone.
+
+    With fewer `rows` they stand side by side, in a wider figure. `height` is the whole figure's,
+    in inches, and by default it grows with the rows.
+    """
     titles = titles if isinstance(titles, Mapping) else {key: str(key) for key in titles}
-    shape = rows, -(-len(titles) // rows)
-    figure, grid = plt.subplots(*shape, figsize=(WIDTH, height), sharey=sharey, squeeze=False)
+    rows = rows or len(titles)
+    columns = -(-len(titles) // rows)
+    size = (WIDTH if columns == 1 else 7.2, height or 1.2 + 1.8 * rows)
+    figure, grid = plt.subplots(rows, columns, figsize=size, sharey=sharey, squeeze=False)
     for axes, title in zip(grid.flat, titles.values(), strict=False):
         axes.set_title(pretty(title), parse_math=False)
     plt.setp(grid[-1], xlabel=xlabel)
@@ -37,7 +43,7 @@ def panels(
     return figure, dict(zip(titles, grid.flat, strict=False))
 
 
-def legend(figure: Figure, columns: int = 4, more: Sequence[Artist] = ()) -> None:
+def legend(figure: Figure, columns: int = 3, more: Sequence[Artist] = ()) -> None:
     """One legend above the figure, with each label of its panels once, and `more` marks."""
     marks = [mark for axes in figure.axes for mark in axes.get_legend_handles_labels()[0]]
     hidden = [line for axes in figure.axes for line in axes.lines if line not in marks]

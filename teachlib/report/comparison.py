@@ -6,6 +6,7 @@ cells share their agents, so a row can be implausible though each cell is in its
 `possible` is the least and the greatest score that the game allows. No range goes beyond them.
 """
 
+import json
 from collections.abc import Mapping
 from importlib.resources import files
 
@@ -20,7 +21,7 @@ from teachlib.report.standing import Standing
 
 KEYS = ["artifact", "block", "row", "column"]
 COLUMNS = [*KEYS, "value", "stderr", "low", "high", "published", "verdict"]
-COLUMNS += ["joint_p", "published_stderr"]
+COLUMNS += ["joint_p", "published_stderr", "seed_stderr", "by_seed"]
 TRIALS = 4_000
 """How often the paper's protocol is simulated."""
 
@@ -30,7 +31,10 @@ _ANY: Span = (-np.inf, np.inf)
 
 
 def published() -> pd.DataFrame:
-    """Every legible number of the papers' tables: `KEYS`, `published`, `spread` and `note`."""
+    """Every legible number of the papers' tables: `KEYS`, `published`, `spread` and `note`.
+
+    `pooled` is true of a cell that only pools the seeds of other rows.
+    """
     with files("teachlib.report").joinpath("published.csv").open() as file:
         return pd.read_csv(file, keep_default_na=False)
 
@@ -39,21 +43,22 @@ def cells(
     artifact: str, row: str, scores: Scores, *, block: str = "", possible: Span = _ANY
 ) -> pd.DataFrame:
     """A row with nothing to compare. `low` and `high` are the 95% interval of our own mean."""
-    means = {column: estimate(values) for column, values in scores.items()}
-    lines = [
-        (
-            artifact,
-            block,
-            row,
-            column,
-            mean.value,
-            mean.stderr,
-            *np.clip([mean.low, mean.high], *possible),
-        )
-        for column, mean in means.items()
-    ]
-    return pd.DataFrame(lines, columns=COLUMNS[:8]).assign(
-        published=np.nan, verdict="", joint_p=np.nan, published_stderr=np.nan
+    lines = []
+    for column, values in scores.items():
+        mean = estimate(values)
+        low, high = np.clip([mean.low, mean.high], *possible)
+        lines.append((artifact, block, row, column, mean.value, mean.stderr, low, high))
+    ours = pd.DataFrame(lines, columns=COLUMNS[:8]).reindex(columns=COLUMNS)
+    return _with_seeds(ours.assign(verdict=""), scores)
+
+
+def _with_seeds(ours: pd.DataFrame, scores: Scores) -> pd.DataFrame:
+    """Adds each seed's mean score, and the standard error over those, where there are seeds."""
+    tables = [np.asarray(scores[column], float) for column in ours["column"]]
+    by_seed = [table.mean(axis=1) if table.ndim == 2 else np.empty(0) for table in tables]
+    return ours.assign(
+        seed_stderr=[pd.Series(means).sem() for means in by_seed],
+        by_seed=[json.dumps(means.round(4).tolist()) if means.size else "" for means in by_seed],
     )
 
 
@@ -61,18 +66,16 @@ def share(
     artifact: str, row: str, column: str, cases: ArrayLike, *, block: str = ""
 ) -> pd.DataFrame:
     """One cell: the share of the cases that are true, with Wilson's 95% interval."""
-    truths = np.asarray(cases, float)
-    centre, spread = (
-        truths.sum() + 1.96**2 / 2,
-        1.96 * np.sqrt(truths.size * truths.var() + 0.98**2),
-    )
-    low, high = np.array([centre - spread, centre + spread]) / (truths.size + 1.96**2)
-    return cells(artifact, row, {column: truths}, block=block).assign(low=low, high=high)
+    from scipy.stats import binomtest  # Most chapters need not wait for it.
+
+    low, high = binomtest(np.count_nonzero(cases), np.size(cases)).proportion_ci(method="wilson")
+    return cells(artifact, row, {column: cases}, block=block).assign(low=low, high=high)
 
 
 def simulate_protocol(scores: Scores, n_agents: int = 10, n_seeds: int = 3) -> Floats:
     """The rows `(TRIALS, columns)` that a test on so few agents and seeds could have printed."""
-    table, generator = _table(scores), np.random.default_rng(0)
+    table = _table(scores)
+    generator = np.random.default_rng(0)
     agents = generator.integers(table.shape[1], size=(TRIALS, n_agents))
     seeds = generator.integers(table.shape[0], size=(n_seeds, TRIALS, 1))
     rows: Floats = np.mean([table[seed, agents].mean(axis=1) for seed in seeds], axis=0)
@@ -88,15 +91,17 @@ def compare(
     n_seeds: int = 3,
     as_published: bool | Standing = True,
     possible: Span = _ANY,
+    by_seed: Scores | None = None,
 ) -> pd.DataFrame:
     """A row of MERMAIDE's, whose protocol is 10 agents and `n_seeds` seeds, printed as integers.
 
     `low` and `high` hold 95% of what that protocol would print, given our own sampling error. They
     are at least as far apart as the paper's printed error implies. Give a learned principal's
     scores as `(seeds, agents)`, and a rule's as `(agents,)`, each the mean of `n_seeds` episodes.
+    A rule's `by_seed` has those episodes apart, `(seeds, agents)`, for its error over seeds.
     Nothing is judged unless `as_published`, which `standing` decides.
     """
-    ours = cells(artifact, row, scores, block=block)
+    ours = _with_seeds(cells(artifact, row, scores, block=block), by_seed or scores)
     trials = simulate_protocol(scores, n_seeds=n_seeds) + _own_errors(scores)
     low, high = np.quantile(trials, [0.025, 0.975], axis=0)
     if not as_published:
@@ -158,7 +163,8 @@ def _table(scores: Scores) -> Floats:
 
 def _own_errors(scores: Scores) -> Floats:
     """Draws `(TRIALS, columns)` of how far our own means may be from the truth."""
-    table, columns = _table(scores), len(scores)
+    table = _table(scores)
+    columns = len(scores)
     margins = [means for means in (table.mean(axis=0), table.mean(axis=1)) if len(means) > 1]
     covariance = sum((np.cov(m.T) / len(m) for m in margins), np.zeros((columns, columns)))
     # A Cholesky factor is unique, so every machine draws the same errors.
@@ -176,14 +182,15 @@ def _printed(ours: pd.DataFrame) -> pd.DataFrame:
 
 def _judged(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
     """The cells with their verdicts, and which of them have a sound published number."""
-    number, misprint = theirs["published"], theirs["note"] == "misprint"
+    number = theirs["published"]
+    misprint = theirs["note"] == "misprint"
     verdict = np.select(
         [number.isna(), misprint, number < ours["low"], number > ours["high"]],
         ["", "misprint", "above", "below"],
         "matches",
     )
     ours = ours.assign(published=number, verdict=verdict, published_stderr=theirs["spread"])
-    return ours.assign(blank=number.isna()), (number.notna() & ~misprint).to_numpy()
+    return ours, (number.notna() & ~misprint).to_numpy()
 
 
 def _distances(gaps: Floats, covariance: Floats, own_variances: Floats) -> Floats:

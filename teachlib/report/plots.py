@@ -1,10 +1,11 @@
 """The book's plot style, and the plots that several chapters share."""
 
 import hashlib
+import io
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
@@ -23,8 +24,14 @@ from teachlib.report.tables import pretty
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888"]
 """Okabe and Ito's colours, which stay apart under the common kinds of colour blindness."""
 
-WIDTH = 7.2
-"""A figure's width in inches: the book's text column."""
+TARGET_COLOUR = PALETTE[0]
+"""The colour of the target, and of its pulls, in every figure."""
+
+WIDTH = 4.6
+"""A figure's width in inches. Its type can still be read when it shrinks to fit a phone."""
+
+SHOWN_DPI = 120
+"""The pixels to an inch at which a page shows a figure, where there is room."""
 
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f1f4f7", "#56b4e9", "#004a75"])
 
@@ -55,13 +62,16 @@ _STYLES: dict[str, tuple[int, Any]] = {
 
 
 def use_style() -> None:
-    mpl.rcParams.update(
+    plt.rcParams.update(
         {
-            "figure.figsize": (WIDTH, 3.6),
+            "figure.figsize": (WIDTH, 3.2),
             "figure.constrained_layout.use": True,
             "figure.facecolor": "white",
             "figure.titlesize": 12,
             "figure.labelsize": 11,
+            "savefig.bbox": "tight",  # A long legend widens the image, and is not cut off.
+            "savefig.dpi": 170,
+            "pdf.fonttype": 42,  # Journals refuse Type 3.
             "font.size": 11,
             "axes.titlesize": 11,
             "axes.titlelocation": "left",
@@ -110,8 +120,9 @@ def band(axes: Axes, x: ArrayLike, samples: ArrayLike, **style: Any) -> None:
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
-def keep_text_as_typed(figure: Figure) -> None:
-    """Any text that has dollar signs but is no formula is set as it was typed."""
+def rendered(figure: Figure, kind: str) -> bytes:
+    """Closes a figure, and returns it as a "png" or "pdf" file with no date or version in it."""
+    # Any text that has dollar signs but is no formula is set as it was typed.
     parser = MathTextParser("path")
     for text in figure.findobj(Text):
         try:
@@ -119,6 +130,12 @@ def keep_text_as_typed(figure: Figure) -> None:
                 parser.parse(text.get_text())
         except ValueError:
             text.set_parse_math(False)
+    file = io.BytesIO()
+    figure.savefig(
+        file, format=kind, metadata={"Software" if kind == "png" else "CreationDate": None}
+    )
+    plt.close(figure)
+    return file.getvalue()
 
 
 def _plotted(axes: Axes) -> Iterator[Any]:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from teachlib.report.comparison import KEYS, published
+
 _OUTCOMES = {
     "matches": "match",
     "above": "differ",
@@ -16,7 +18,7 @@ _OUTCOMES = {
 
 def read_cells(paths: Iterable[str | Path]) -> pd.DataFrame:
     """The cells of several notebooks' CSVs, in one frame."""
-    labels = dict.fromkeys(["artifact", "block", "row", "column", "verdict"], str)
+    labels = dict.fromkeys([*KEYS, "verdict", "by_seed"], str)
     frames = [pd.read_csv(p, dtype=labels, keep_default_na=False, na_values=[""]) for p in paths]
     return pd.concat(frames, ignore_index=True).fillna(dict.fromkeys(labels, ""))
 
@@ -24,11 +26,11 @@ def read_cells(paths: Iterable[str | Path]) -> pd.DataFrame:
 def distinct(cells: pd.DataFrame) -> pd.DataFrame:
     """Each cell once. A sampled estimate that recurs in another block is the same cell again.
 
-    So is Table 7's "Combined", which averages the two sets above it.
+    So is a published cell that only pools other rows.
     """
     repeated = cells.duplicated(["artifact", "row", "column", "value", "stderr", "published"])
-    combined = (cells["artifact"] == "mermaide_table_7") & (cells["row"] == "Combined")
-    return cells[~(repeated & (cells["stderr"] > 0)) & ~combined]
+    pooled = cells[KEYS].merge(published(), how="left")["pooled"].eq(True).to_numpy()
+    return cells[~(repeated & (cells["stderr"] > 0)) & ~pooled]
 
 
 def scorecard(cells: pd.DataFrame) -> pd.DataFrame:

@@ -21,7 +21,7 @@ class Standing:
         return Standing(tuple(dict.fromkeys(self.doubts + other.doubts)))
 
     def __str__(self) -> str:
-        return f"The paper is not judged here, since {'; '.join(self.doubts)}." * (not self)
+        return "" if self else f"The paper is not judged here, since {'; '.join(self.doubts)}."
 
 
 def standing(

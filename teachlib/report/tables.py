@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from html import escape
+from dataclasses import dataclass
+from html import escape, unescape
 from typing import Any
 from urllib.parse import quote
 
@@ -11,16 +12,7 @@ import pandas as pd
 
 from teachlib.report.estimates import Estimate
 
-_TINTS = {"matches": "matches", "holds": "matches", "above": "above"} | dict.fromkeys(
-    ["below", "fails"], "below"
-)
-_WORDS = {"above": "ours higher", "below": "ours lower"}
-_MISPRINTS = {
-    "mermaide_table_7": "errata.ipynb#Erratum-1",
-    "rl2rl_table_1": "errata.ipynb#Erratum-7",
-}
-_BLANKS = {"mermaide_table_6": "errata.ipynb#Erratum-5"}
-_ANY_BLANK = "../book/notation.md#Blank-cells"
+_TINTS = {"holds": "matches", "fails": "below"}
 _COLUMNS_ABREAST = 6
 """More do not fit the page, so they go on below."""
 
@@ -33,12 +25,40 @@ _DOWNLOAD = (
 )
 
 
+@dataclass(frozen=True)
+class Table:
+    """What to show, whether as HTML, LaTeX or text.
+
+    Attributes:
+        blocks: Frames whose entries are HTML. Each is headed by its index's name and its columns.
+        data: What a reader downloads.
+        key: A line under the table that says how to read it.
+        ranges: More blocks, for a fold below.
+    """
+
+    blocks: list[pd.DataFrame]
+    caption: str
+    data: pd.DataFrame
+    title: str = ""
+    key: str = ""
+    ranges: tuple[pd.DataFrame, ...] = ()
+
+    def __str__(self) -> str:
+        """Every entry, so that nbval compares them all."""
+        lines = (" | ".join(line) for _, line in lines_of(*self.blocks, *self.ranges))
+        return "\n".join(one_line(without_tags(line)) for line in lines)
+
+
 def pretty(label: Hashable) -> str:
     """A label as a reader would write it: `beta=0.17` becomes `β = 0.17`."""
-    words = " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+    words = _spaced(label)
     for name, letter in {"beta": "β", "epsilon": "ε", "alpha": "α", "sigma": "σ"}.items():
         words = words.replace(f"{name}=", f"{letter} = ")
     return re.sub(r"\bBaseline(?=\d)", "Baseline ", words).replace("epsilon-greedy", "ε-greedy")
+
+
+def _spaced(label: Hashable) -> str:
+    return " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
 def literal(name: object) -> str:
@@ -51,96 +71,57 @@ def labelled(name: str, value: float) -> str:
     return f"{name}={float(value)!r}".removesuffix(".0")
 
 
-def badge(verdict: str, label: str = "") -> str:
-    """A verdict in one of the four classes that the book's stylesheet tints."""
-    words = label or _WORDS.get(verdict, verdict)
-    return f'<span class="{_TINTS.get(verdict, "misprint")}">{escape(words)}</span>'
+def one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
-def formatted(frame: pd.DataFrame, digits: int) -> pd.DataFrame:
-    """Every entry as text, with floats to `digits` places. A column of small ones keeps more."""
-
-    def entries(column: pd.Series) -> pd.Series:
-        sizes = [abs(value) for value in column if isinstance(value, float) and not np.isnan(value)]
-        spec = ".3g" if 0 < max(sizes, default=0) < 10.0**-digits else f"z,.{digits}f"
-        return column.map(lambda value: entry(value, spec))
-
-    def entry(value: Any, spec: str) -> str:
-        if isinstance(value, Estimate):
-            return f"{value:.{digits}f}"
-        if np.ndim(value) == 0 and pd.isna(value):
-            return ""
-        return format(value, spec) if isinstance(value, float) else str(value)
-
-    return frame.astype(object).apply(entries)
+def without_tags(html: str) -> str:
+    """The text of an entry, with a line break for each of its own."""
+    return unescape(re.sub("<[^>]*>", "", one_line(html).replace("<br>", "\n")))
 
 
-def side_by_side(cells: pd.DataFrame, digits: int) -> pd.DataFrame:
-    """Cells as HTML entries. A row with published numbers becomes four lines under a heading."""
-    judged, blocks = (cells["verdict"] != "").any(), cells["block"].nunique() > 1
-    lines: dict[tuple[str, str], dict[str, str]] = {}
-    for (block, row), part in cells.groupby(["block", "row"], sort=False, dropna=False):
-        heading = f"{block}: " * blocks + f"{row}{_whole_row(part['joint_p'].iloc[0])}"
-        if judged:  # In this order, whichever of them the first cell has.
-            for what in ("Ours", "Range", "Paper", "Verdict"):
-                lines.setdefault((heading, what), {})
-        for cell in part.to_dict("records"):
-            for what, entry in _entries(cell, digits).items():
-                place = (heading, what) if judged else (str(block), str(row))
-                if judged or what == "Ours":
-                    lines.setdefault(place, {})[cell["column"]] = entry
-    places = [place for place, entries in lines.items() if entries]
-    shown = pd.DataFrame([lines[p] for p in places], pd.MultiIndex.from_tuples(places)).fillna("")
-    return shown if judged or blocks else shown.droplevel(0)
+def badge(verdict: str) -> str:
+    """A claim's verdict, in a class that the book's stylesheet tints."""
+    return f'<span class="{_TINTS.get(verdict, "misprint")}">{escape(verdict)}</span>'
 
 
-def _entries(cell: dict[Hashable, Any], digits: int) -> dict[str, str]:
-    def with_error(number: str, error: float, spec: str) -> str:
-        return number + f"&nbsp;<small>±&nbsp;{error:{spec}}</small>" * (error > 0)
-
-    ours = {
-        "Ours": with_error(f"<b>{cell['value']:z.{digits}f}</b>", cell["stderr"], f".{digits}f")
-    }
-    if cell.get("blank") is True:
-        reason = _BLANKS.get(cell["artifact"], _ANY_BLANK)
-        return ours | {"Paper": f'<small><a href="{reason}">none</a></small>'}
-    if not cell["verdict"]:
-        return ours
-    verdict = badge(cell["verdict"])
-    if cell["verdict"] == "misprint":
-        verdict = f'<a href="{_MISPRINTS.get(cell["artifact"], "errata.ipynb")}">{verdict}</a>'
-    low, high = (f"{cell[end]:z.{digits}f}" for end in ("low", "high"))
-    return ours | {
-        "Range": f"<small>{low}&nbsp;to&nbsp;{high}</small>",
-        "Paper": with_error(f"{cell['published']:g}", cell["published_stderr"], "g"),
-        "Verdict": f"<small>{verdict}</small>",
-    }
+def of_frame(frame: pd.DataFrame, caption: str, digits: int) -> Table:
+    """Any data frame. Of several levels of labels, the outer ones head its blocks."""
+    shown = frame.astype(object).map(lambda value: escape(_formatted(value, digits)))
+    blocks = [shown]
+    if outer := list(range(frame.index.nlevels - 1)):
+        groups = shown.groupby(shown.index.droplevel(-1).map(pretty), sort=False)
+        blocks = [block.droplevel(outer).rename_axis(heading) for heading, block in groups]
+    return Table(blocks, caption, _flat(frame))
 
 
-def _whole_row(chance: float) -> str:
-    if pd.isna(chance):
+def _formatted(value: Any, digits: int) -> str:
+    """A number has `digits` places. One smaller than the last place keeps its own digits."""
+    if np.ndim(value) == 0 and pd.isna(value):
         return ""
-    words = "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}"
-    return f" ({'passes' if chance >= 0.05 else 'fails'} the row test, {words})"
+    if isinstance(value, Estimate):
+        return f"{value:.{digits}f}"
+    if isinstance(value, float):
+        return f"{value:.3g}" if 0 < abs(value) < 10**-digits else f"{value:z,.{digits}f}"
+    return str(value)
 
 
-def why_unjudged(cells: pd.DataFrame) -> str:
-    return " ".join(cells.get("note", pd.Series()).dropna().unique())
+def _is_unlabelled(frame: pd.DataFrame) -> bool:
+    return isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
 
 
-def flat(frame: pd.DataFrame) -> pd.DataFrame:
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     """One header line and no index, as a CSV needs. An estimate becomes three numbers."""
     columns = []
     for label, column in frame.items():
-        name = " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+        name = _spaced(label)
         columns.append(column.map(lambda x: x.value if isinstance(x, Estimate) else x).rename(name))
         if any(isinstance(x, Estimate) for x in column):
             for end in ("low", "high"):
                 ends = [getattr(x, end, np.nan) for x in column]
                 columns.append(pd.Series(ends, frame.index, name=f"{name} {end}"))
-    unlabelled = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
     numbers = pd.concat(columns, axis=1) if columns else frame
-    return numbers.reset_index(drop=unlabelled, allow_duplicates=True)
+    return numbers.reset_index(drop=_is_unlabelled(frame), allow_duplicates=True)
 
 
 def to_csv(frame: pd.DataFrame, digits: int = 6) -> str:
@@ -149,57 +130,65 @@ def to_csv(frame: pd.DataFrame, digits: int = 6) -> str:
     def inert(value: Any) -> Any:
         if isinstance(value, float):
             return round(value, digits) + 0.0
-        risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        risky = isinstance(value, str) and value.startswith(tuple("=+-@\t\r"))
         return f"'{value}" if risky else value
 
     return frame.map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n")
 
 
-def lines_of(shown: pd.DataFrame) -> Iterator[tuple[str, list[str] | None]]:
-    """Each line's label and entries. Outer labels become headings, which have no entries."""
-    numbered = isinstance(shown.index, pd.RangeIndex) and shown.index.name is None
-    heading = ""
-    for label, *entries in shown.itertuples(name=None):
-        *outer, own = map(pretty, label if shown.index.nlevels > 1 else [label])
-        if heading != (heading := ", ".join(filter(None, outer))):
-            yield heading, None
-        yield "" if numbered else own, entries
+def lines_of(*blocks: pd.DataFrame) -> Iterator[tuple[bool, list[str]]]:
+    """For each line, whether it is a heading, and its label and entries as HTML."""
+    for block in blocks:
+        for band in _bands(block):
+            yield True, [escape(pretty(name)) for name in [band.index.name or "", *band]]
+            for label, *entries in band.itertuples(name=None):
+                if any(entries) or band.shape == block.shape:
+                    yield False, ["" if _is_unlabelled(band) else escape(pretty(label)), *entries]
 
 
-def corner(shown: pd.DataFrame) -> str:
-    """The heading of the labels."""
-    return str(shown.index.names[-1] or "")
-
-
-def _bands(columns: pd.Index) -> list[slice]:
+def _bands(block: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Even runs of columns that fit the page, kept to one kind of setting where that can be."""
-    count, bands = len(columns), -(-len(columns) // _COLUMNS_ABREAST)
-    ends = [band * count // bands for band in range(1, bands + 1)]
-    kinds = [str(name).partition("=")[0] for name in columns]
-    if bands == 2 and count % 2 and kinds[ends[0] - 1] == kinds[ends[0]]:
+    kinds = [str(name).partition("=")[0] for name in block]
+    n_bands = -(-len(kinds) // _COLUMNS_ABREAST)
+    ends = [band * len(kinds) // n_bands for band in range(1, n_bands + 1)]
+    if n_bands == 2 and len(kinds) % 2 and kinds[ends[0] - 1] == kinds[ends[0]]:
         ends[0] += 1
-    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+    for start, end in zip([0, *ends], ends, strict=False):
+        yield block.iloc[:, start:end]
 
 
-def to_html(
-    shown: pd.DataFrame, caption: str, data: pd.DataFrame, filename: str, fold: str = ""
-) -> str:
-    """A table whose entries are already HTML, with its caption and a link to `data`."""
-    tables: list[str] = []
-    for band in _bands(shown.columns):
-        part = shown.iloc[:, band]
-        names = "".join(f"<th>{escape(pretty(name))}</th>" for name in [corner(part), *part])
-        rows = [
-            f'<tr class="group"><th colspan="{part.shape[1] + 1}"><span>{escape(label)}</span></th>'
-            if entries is None
-            else f"<tr><th>{escape(label)}</th>{''.join(f'<td>{e}</td>' for e in entries)}"
-            for label, entries in lines_of(part)
-        ]
-        title = f"<caption>{escape(caption)}</caption>" * (not tables)
-        body = "".join(f"{row}</tr>" for row in rows)
-        tables.append(f"<table>{title}<thead><tr>{names}</tr></thead><tbody>{body}</tbody></table>")
-    address = "data:text/csv;charset=utf-8," + quote(to_csv(data, 4), safe=",=")
-    download = _DOWNLOAD.format(name=escape(filename), address=address)
-    html = f'<div class="teachlib-table">{"".join(tables)}{download}</div>'
-    summary = f"<summary>{escape(fold)}</summary>"
-    return f'<details class="teachlib-fold">{summary}{html}</details>' if fold else html
+def to_html(table: Table, filename: str) -> str:
+    """The table, its key, a link that downloads its data, and then any fold of ranges."""
+    caption = escape(one_line(table.caption))
+    if table.title:
+        caption = f"<b>{escape(table.title)}.</b> {caption}"
+    address = "data:text/csv;charset=utf-8," + quote(to_csv(table.data), safe=",=")
+    below = _DOWNLOAD.format(name=escape(filename), address=address)
+    if table.key:
+        below = f'<p class="key">{table.key}</p>{below}'
+    html = _html(caption, below, *table.blocks)
+    if table.ranges:
+        about = (
+            "A published number matches if it lies in its range. The row test takes a row's cells "
+            "together, and fails if p is under 0.05."
+        )
+        html += folded(_html(about, "", *table.ranges), "Ranges and row tests")
+    return html
+
+
+def _html(caption: str, below: str, *blocks: pd.DataFrame) -> str:
+    rows = ""
+    for is_heading, (label, *entries) in lines_of(*blocks):
+        start, tag = ('<tr class="heading">', "th") if is_heading else ("<tr>", "td")
+        rows += f"{start}<th>{label}</th>{''.join(f'<{tag}>{e}</{tag}>' for e in entries)}</tr>"
+    return (
+        f'<div class="teachlib-table"><table><caption>{caption}</caption>{rows}</table>'
+        f"{below}</div>"
+    )
+
+
+def folded(html: str, summary: str) -> str:
+    """The HTML behind these words until a reader opens it. Without words, it stays open."""
+    if not summary:
+        return html
+    return f'<details class="teachlib-fold"><summary>{escape(summary)}</summary>{html}</details>'

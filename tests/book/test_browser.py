@@ -68,12 +68,12 @@ def page(browser, address):
     assert problems == []
 
 
-WIDE = "article :is(.teachlib-table, .pst-scrollable-table-container, figure, div.math > *)"
+WIDE = "article :is(.teachlib-table, .pst-scrollable-table-container, div.math > *)"
 HINTED = """[e.scrollWidth > e.clientWidth + 2,
     (e.closest('div.math') ?? e).previousElementSibling.matches('.scroll-hint:not([hidden])')]"""
 CLIPPED = "e.scrollWidth > e.clientWidth + 2 && e.textContent.slice(0, 60)"
 KEEPS_ITS_LABELS = """(e.scrollLeft = e.scrollWidth) && [
-    ...e.querySelectorAll('tbody tr:not(.group) th, tr.group span')
+    ...e.querySelectorAll('th:first-child')
 ].every(label => label.getBoundingClientRect().left >= e.getBoundingClientRect().left - 1)"""
 
 
@@ -104,7 +104,7 @@ def test_page_renders_and_fits_a_phone_and_a_desk(page, name):
     assert "anywhere" not in wrapping  # That would squeeze a column to one letter.
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     scales = measured(page, "figure img", "e.clientWidth / parseInt(e.style.width)")
-    assert all(scale > 0.77 for scale in scales)
+    assert all(scale > 0.58 for scale in scales)  # Type of 10 points is then 10 pixels high.
     assert all(measured(page, ".teachlib-table", KEEPS_ITS_LABELS))
     assert hints_are_right(page)
     assert set(measured(page, "div.highlight pre", "getComputedStyle(e).whiteSpace")) <= {"pre"}

@@ -11,13 +11,14 @@ import nbformat
 import pytest
 import yaml
 
-from teachlib.notebook.names import is_finding
 from teachlib.notebook.parameters import PARAMETERS
 from teachlib.paths import BOOK_ROOT
 from teachlib.publishing.errors import BookError
+from teachlib.publishing.extension import is_finding
 from teachlib.publishing.notebooks import all_notebooks, parameters, read, tagged
 from teachlib.publishing.outputs import refresh
 from teachlib.report import COLUMNS
+from tests.book.scopes import loose_reads
 
 NOTEBOOKS = all_notebooks(BOOK_ROOT)
 LOCAL_PATH = r"(?<![\w.:/])/(home|Users|root|tmp|work|var|private|opt|usr)/|\b[A-Z]:\\\\\w+\\\\"
@@ -89,6 +90,42 @@ def test_chapter_links_the_notation_and_offers_numbers(path):
     assert any("book/notation.md" in cell.source for cell in notebook.cells)
     downloads = unquote(" ".join(re.findall(r"data:text/csv[^ ]*", json.dumps(notebook))))
     assert not re.search(r"\d \(-?[\d.]+ to |\d ± \d", downloads)
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_every_number_travels_with_its_settings(path):
+    notebook = read(path)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    cells = [cell.source for cell in code if cell not in tagged(notebook, "parameters")]
+    assert loose_reads(cells, {each.name for each in parameters(notebook)}) == []
+
+
+@pytest.mark.parametrize(
+    ("cells", "fault"),
+    [
+        (["print(horizon)"], "reads horizon"),
+        (["x = 1", "print(x)"], "reads x"),
+        (["x = 1", "x = x + 1"], "reads x"),
+        (["x = 1", "x += 1"], "reads x"),
+        (["x = 1", "y = [x for _ in range(2)]"], "reads x"),
+        (["x = 1\ndef f():\n    return x", "f()"], "reads f"),
+        (["LAST = result.horizon", "print(LAST)"], "reads LAST"),
+        (["for horizon in (1, 2):\n    pass"], "rebinds horizon"),
+        (["other = chapter.experiment()\nother.x = result.x"], "mixes other and result"),
+        (["chapter.table(result.x, 'x', caption='')"], "calls chapter.table without `of`"),
+        (["N = 3\ndef f(horizon):\n    return N * horizon", "x = f(result.horizon)\nx"], None),
+    ],
+)
+def test_a_loose_number_is_caught(cells, fault):
+    start = ["chapter = object()", "result = chapter.experiment()\nresult.x = horizon"]
+    found = [line.partition(": ")[0] for line in loose_reads(start + cells, {"horizon"})]
+    assert found == ([fault] if fault else [])
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_code_fits_80_columns(path):
+    code = [cell.source for cell in read(path).cells if cell.cell_type == "code"]
+    assert [line for line in "\n".join(code).splitlines() if len(line) > 80] == []
 
 
 def test_a_false_finding_fails_the_build(tmp_path, write_notebook):

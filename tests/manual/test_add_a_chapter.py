@@ -22,3 +22,10 @@ def test_its_finding_can_fail(tmp_path, write_notebook):
     cells = [cell.replace("IncentiveGame()", "IncentiveGame(cost=50)") for cell in CELLS]
     with pytest.raises(BookError, match="the opening answer: AssertionError"):
         with_fresh_outputs(write_notebook(tmp_path / "mine.ipynb", PARAMETERS, *cells))
+
+
+def test_it_also_works_with_loose_parameters(tmp_path, write_notebook):
+    loose = [re.sub(r"result = .*|\.of\(result\)|result\.", "", cell) for cell in CELLS]
+    notebook = with_fresh_outputs(write_notebook(tmp_path / "mine.ipynb", PARAMETERS, *loose))
+    assert "payments come to" in notebook.cells[-1].outputs[-1].data["text/markdown"]
+    assert notebook.metadata.teachlib.results[1].startswith("mine,,S2,score,")

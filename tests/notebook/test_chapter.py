@@ -3,6 +3,7 @@ import re
 from urllib.parse import unquote
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -15,7 +16,7 @@ def shown(monkeypatch):
     outputs = []
     monkeypatch.setattr(
         "teachlib.notebook.chapter.publish_display_data",
-        lambda data, metadata: outputs.append(data | {"metadata": metadata}),
+        lambda data, metadata=None: outputs.append(data | {"metadata": metadata}),
     )
     return outputs
 
@@ -61,16 +62,50 @@ def test_a_rerun_cell_replaces_its_results(tmp_path):
     assert saved[["value", "stderr"]].to_numpy().tolist() == [[6, 1]]
 
 
-def test_a_comparison_shows_and_offers_the_published_number(shown):
-    row = compare("mermaide_table_5", "UCB", {"beta=0.17": [50, 52]})
-    chapter_in(None).comparison(row, "table", caption="Pulls.")
-    assert all(part in shown[0]["text/html"] for part in ("51.0", ">33<", "ours higher"))
-    assert download(shown[0]).loc[0, ["value", "published", "verdict"]].tolist() == [
-        51,
-        33,
-        "above",
+def test_a_papers_table_has_its_layout_and_each_seeds_score(shown, tmp_path):
+    by_seed = np.array([[10.0], [12.0], [17.0]]) + np.tile([-1, 1], 20)
+    rows = [
+        compare("mermaide_table_7", row, {test: by_seed}, block=f"train {test}")
+        for test in ("beta=0.17", "epsilon=0.1")
+        for row in ("Set 1", "Set 2")
     ]
-    assert list(download(shown[0])) == COLUMNS
+    chapter_in(tmp_path).comparison(rows, "table_7", title="Table 7", caption="Scores.")
+    assert shown[0]["text/plain"].splitlines()[:4] == [
+        "train β = 0.17 | β = 0.17",
+        "Set 1 | ↓13.0 ± 2.1 154 ± 2",  # 10, 12 and 17 have a standard error of 2.08.
+        "Set 2 | ↓13.0 ± 2.1 144 ± 3",
+        "train ε = 0.1 | ε = 0.1",
+    ]
+    table, fold = shown[0]["text/html"].split("<details")
+    assert "<b>Table 7.</b>" in table
+    assert " to " in fold
+    line = download(shown[0]).iloc[0]
+    assert [line[f"beta=0.17 seed #{n}"] for n in (1, 2, 3)] == [10, 12, 17]
+    assert (line["beta=0.17 published"], line["beta=0.17 verdict"]) == (154, "below")
+    assert len(download(shown[0])) == 4
+    tex = (tmp_path / "demo_table_7.tex").read_text().splitlines()
+    assert sum(line.endswith(r"\\") for line in tex) == 6
+    assert sum(line.startswith(r"\midrule") for line in tex) == 2
+
+
+def test_other_labels_change_the_layout_and_not_the_csv(shown):
+    chapter = chapter_in(None)
+    row = cells("demo", "UCB", {"a": [1, 3], "b": [5, 7]})
+    chapter.comparison(row, "t", caption="", labels={"row": row.column, "column": row.row})
+    assert shown[0]["text/plain"].splitlines() == ["| UCB", "a | 2.0 ± 1.0", "b | 6.0 ± 1.0"]
+    assert chapter.cells.column.tolist() == ["a", "b"]
+
+
+def test_two_rows_of_one_name_each_show_their_own_row_test(shown):
+    luck = np.random.default_rng(0).normal(size=(2, 200))
+    fits = {"beta=0.17": 33 + luck[0], "beta=0.27": 47 + luck[1]}
+    misses = {"epsilon=0.1": 90 + luck[0], "epsilon=0.2": 90 + luck[1]}
+    rows = [
+        compare("mermaide_table_5", family, scores).assign(row="Ours")
+        for family, scores in [("UCB", fits), ("epsilon-greedy", misses)]
+    ]
+    chapter_in(None).comparison(rows, "table", caption="")
+    assert re.findall(r"(\w+) the row test", shown[0]["text/plain"]) == ["passes", "fails"]
 
 
 def test_a_table_shown_again_leaves_none_of_its_old_rows(shown):
@@ -83,7 +118,7 @@ def test_a_table_shown_again_leaves_none_of_its_old_rows(shown):
 def test_a_wide_table_goes_on_below(shown):
     names = ["mean", *(f"{name}={value}" for name in ("beta", "epsilon") for value in range(5))]
     chapter_in(None).table(pd.DataFrame([range(11)], columns=names), "wide", caption="")
-    first, second = shown[0]["text/html"].split("</table>")[:2]
+    first, second = shown[0]["text/html"].split("heading")[1:]
     assert (first.count("<th>β"), second.count("<th>ε")) == (5, 5)
 
 
@@ -115,11 +150,11 @@ def test_a_folded_table_of_estimates_downloads_as_numbers(shown):
     assert numbers.tolist() == pytest.approx([2, 1.8, 2.2], abs=0.01)
 
 
-def test_a_misprint_and_a_blank_link_to_their_reasons(shown):
+def test_a_misprint_is_marked_and_a_blank_has_only_ours(shown):
     scores = {"epsilon=0.9": [0, 0], "epsilon=0.5": [30, 30]}
     row = compare("mermaide_table_7", "Set 2", scores, block="train epsilon=0.1")
     chapter_in(None).comparison(row, "table", caption="")
-    assert re.findall('<a href=".*?#(.*?)"', shown[0]["text/html"]) == ["Blank-cells", "Erratum-1"]
+    assert "Set 2 | 0.0 ± 0.0 | 30.0 ± 0.0 †133 ± 4" in shown[0]["text/plain"]
 
 
 def test_source_is_the_librarys_own(shown):

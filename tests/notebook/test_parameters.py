@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from teachlib.notebook.declared import Parameter
 from teachlib.notebook.parameters import PARAMETERS, ParameterError, check_parameters
 
 
 def check(**values):
-    return check_parameters(values, [name for name in values if name != "In"])
+    return check_parameters(values, [Parameter(name) for name in values if name != "In"])
 
 
 @pytest.mark.parametrize(

@@ -35,9 +35,7 @@ def shell(tmp_path, monkeypatch):
 
 
 def errors(shell, *cells):
-    """A cell is its code, or the id that JupyterLab would send and then its code."""
-    pairs = [cell if isinstance(cell, tuple) else (None, cell) for cell in cells]
-    results = [shell.run_cell(code, store_history=True, cell_id=name) for name, code in pairs]
+    results = [shell.run_cell(code, store_history=True) for code in cells]
     return [str(r.error_before_exec or r.error_in_exec or "") for r in results]
 
 
@@ -54,39 +52,69 @@ def test_new_parameters_are_read_by_their_defaults(shell):
     assert repr(values) == "[10, 0.001, [3, 4], 'set', False]"
 
 
-def test_old_rows_go_when_the_parameters_change_though_the_set_up_is_skipped(shell):
-    assert not any(errors(shell, CELL.format(5), SET_UP, RECORD, CELL.format("'7'"), RECORD))
-    assert saved_rows() == ["budget=7"]
+EXPERIMENT = "result = chapter.experiment()\nresult.scores = [budget, budget + 2]"
+SHOW = """row = cells('mine', f'budget={{result.budget}}', {{'{0}': result.scores}})
+chapter.of(result).comparison(row, '{0}', caption='')"""
 
 
-def test_a_second_chapter_with_other_parameters_leaves_the_first_its_own(shell):
-    second = "other = Chapter('other', globals(), parameters='share output_dir')"
-    assert not any(errors(shell, CELL.format(5), SET_UP, RECORD, second, "chapter.save()"))
-    assert saved_rows() == ["budget=5"]
-    assert not any(errors(shell, "budget = 7", RECORD))
-    assert saved_rows() == ["budget=7"]
+def files():
+    return {path.name: path.read_bytes() for path in Path("out").iterdir()}
 
 
-def test_a_readers_loop_or_a_new_folder_loses_no_rows(shell):
-    loop = "for budget in (1, 2):\n    " + RECORD.replace("\n", "\n    ")
-    assert not any(errors(shell, CELL.format(2), SET_UP, loop, "output_dir = './out'", RECORD))
-    assert saved_rows() == ["budget=1", "budget=2"]
+def test_a_result_keeps_its_settings_whatever_happens_to_the_names(shell):
+    meddling = ["sizes.append(9)", "for budget in (50, 100): pass", "share = [1.5] * 5"]
+    steps = [CELL.format(5), SET_UP, EXPERIMENT, SHOW.format("a"), *meddling, SHOW.format("b")]
+    assert not any(errors(shell, *steps, "chapter.save()"))
+    assert saved_rows() == ["budget=5"] * 2
+    assert shell.user_ns["result"].sizes == [1, 2]
+
+
+def test_an_experiment_checks_and_converts_the_parameters_again(shell):
+    assert not any(errors(shell, CELL.format(5), SET_UP, "budget = '7'", EXPERIMENT))
+    assert shell.user_ns["result"].scores == [7, 9]
+    refused = errors(shell, "budget = 500", EXPERIMENT, "print(1 + 1)", SHOW.format("a"))
+    assert refused[1].startswith("budget must be a whole number from 0 to 100, not 500")
+    assert not any(refused[2:])
+
+
+def test_what_a_result_lacks_is_no_failed_finding(shell):
+    finding = "@chapter.of(result).finding\ndef it_is():\n    assert result.scores"
+    steps = [CELL.format(5), SET_UP, "result = chapter.experiment()", finding]
+    assert "has no scores yet. Run the cells above" in errors(shell, *steps)[-1]
+
+
+def test_old_and_new_stand_side_by_side_each_with_its_own_cells_and_findings(shell, capsys):
+    old = [CELL.format(5), SET_UP, EXPERIMENT, SHOW.format("a"), "old = result"]
+    assert not any(errors(shell, *old, "budget = 6", EXPERIMENT, SHOW.format("b")))
+    for name, row, said in [("old", "budget=5", "Yes"), ("result", "budget=6", "left out")]:
+        assert shell.ev(f"chapter.of({name}).cells.row.tolist()") == [row]
+        errors(shell, f"@chapter.of({name}).finding\ndef it_is():\n    return 'Yes'")
+        assert said in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("set_up_again", [[], [SET_UP]])
-def test_no_cell_runs_on_refused_values_until_they_are_mended(shell, set_up_again):
-    errors(shell, CELL.format(5), SET_UP, RECORD, CELL.format(500), *set_up_again)
-    for error in errors(shell, "used = budget", RECORD):
-        assert error.startswith("budget must be a whole number from 0 to 100, not 500")
-    assert "used" not in shell.user_ns
-    assert not any(errors(shell, "1 + 1", "budget = 9", RECORD))
-    assert saved_rows() == ["budget=9"]
+def test_a_mixture_is_not_saved_until_the_old_table_is_redone(shell, set_up_again):
+    below = [EXPERIMENT, SHOW.format("a"), SHOW.format("b"), "chapter.save()"]
+    assert not any(errors(shell, CELL.format(5), SET_UP, *below))
+    assert not any(errors(shell, CELL.format(6), EXPERIMENT, SHOW.format("a")))
+    before = files()
+    assert "budget = 6: table a\n  budget = 5: table b" in errors(shell, "chapter.save()")[0]
+    assert files() == before
+    assert not any(errors(shell, *set_up_again, *below))
+    assert saved_rows() == ["budget=6"] * 2
 
 
-def test_a_failed_requirement_stops_later_cells_too(shell):
-    require = "chapter.require(budget < 5, 'Too much.')"
-    assert "Too much." in errors(shell, CELL.format(5), SET_UP, require, RECORD)[-1]
-    assert not any(errors(shell, CELL.format(4), require, RECORD))
+def test_loose_parameters_stamp_what_is_shown_under_them(shell):
+    assert not any(errors(shell, CELL.format(5), SET_UP, RECORD))
+    assert "budget = 5" in errors(shell, CELL.format(7), RECORD)[-1]
+    assert not any(errors(shell, SET_UP, RECORD))
+    assert saved_rows() == ["budget=7"]
+
+
+def test_plumbing_and_another_spelling_make_no_mixture(shell):
+    again = [CELL.format("'5'"), "output_dir = 'new'", RECORD.replace("score", "cost")]
+    assert not any(errors(shell, CELL.format(5), SET_UP, RECORD, *again))
+    assert pd.read_csv("new/mine.csv").column.tolist() == ["score", "cost"]
 
 
 def test_an_expected_error_is_a_message(shell, capsys):
@@ -99,75 +127,14 @@ def test_an_expected_error_is_a_message(shell, capsys):
 def test_the_latest_cell_of_parameters_is_in_charge_and_a_scratch_cell_is_not(shell):
     shorter = "budget = 300  # payments (0 to 5e2)\noutput_dir = 'out'"
     scratch = "output_dir = 'out'\nx = 1\ny = 2"
-    assert not any(errors(shell, CELL.format(5), SET_UP, shorter, scratch, RECORD))
-    errors(shell, "def run():\n    return budget", "budget = 900")
-    assert "from 0 to 500" in errors(shell, "run()")[0]
-
-
-def test_a_table_from_other_parameters_is_not_left_beside_the_new_csv(shell):
-    table = "chapter.comparison(cells('mine', 'a', {'b': [1, 2]}), f'at{budget}', caption='')"
-    assert not any(errors(shell, CELL.format(5), SET_UP, table, RECORD))
-    assert "Rerun from" in errors(shell, CELL.format(6), RECORD)[-1]
-    assert Path("out/mine_at5.tex").exists()
-    assert not any(errors(shell, table, RECORD))
-    assert [path.name for path in Path("out").glob("*.tex")] == ["mine_at6.tex"]
+    assert not any(errors(shell, CELL.format(5), SET_UP, shorter, scratch, EXPERIMENT))
+    assert "from 0 to 500" in errors(shell, "budget = 900", EXPERIMENT)[1]
 
 
 def test_a_new_chapter_with_no_results_leaves_the_files(shell):
     errors(shell, CELL.format(5), SET_UP, RECORD)
     assert "nothing to save" in errors(shell, CELL.format(6), SET_UP, "chapter.save()")[-1]
     assert saved_rows() == ["budget=5"]
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["x = budget"],
-        ["def f():\n    return budget", "x = f()"],
-        ["x = {}", "x['a'] = budget"],
-        ["x = []", "x.append(budget)"],
-        ["x = 1", "x += budget"],
-        ["%%time\nx = budget"],
-        ["x = [budget for _ in range(2)]"],
-        [SET_UP + "\nx = budget"],
-    ],
-)
-def test_a_result_of_a_result_is_stale_until_the_first_is_rerun(shell, cells):
-    assert not any(errors(shell, CELL.format(5), SET_UP, *cells, "y = [x]", "z = share"))
-    for error in errors(shell, CELL.format(6), "y", "y = [x]")[1:]:
-        assert "budget = 5, which is now 6" in error
-        assert "y = [x]" not in error
-    assert not any(errors(shell, "z", *cells, "y = [x]", "y"))
-
-
-def test_what_the_set_up_computes_is_followed_from_its_first_run(shell):
-    assert errors(shell, CELL.format(5), SET_UP + "\nx = budget", CELL.format(6), "x")[-1]
-
-
-def test_running_all_is_never_stopped_though_names_are_reused(shell):
-    cells = ["def f():\n    return x", "x = [budget]", "y = f()", "x = x + y", "y = x", RECORD]
-    for budget in (5, 6):
-        assert not any(errors(shell, CELL.format(budget), SET_UP, *enumerate(cells, 1)))
-
-
-@pytest.mark.parametrize("name", [None, "its own cell"])
-def test_an_edited_definition_outdates_its_results_until_it_is_undone(shell, name):
-    old, new = ((name, f"class Mine:\n    level = {level}") for level in (1, 2))
-    assert not any(errors(shell, CELL.format(5), SET_UP, old, "score = Mine.level", new))
-    assert "Rerun from the cell that begins `score =" in errors(shell, "score")[0]
-    assert not any(errors(shell, old, "score"))
-
-
-def test_a_renamed_class_is_gone(shell):
-    old, new = (("cell", f"class {name}: pass") for name in ("Old", "New"))
-    assert "use the new name" in errors(shell, CELL.format(5), SET_UP, old, new, "Old()")[-1]
-
-
-def test_a_cell_that_fails_on_its_second_run_leaves_nothing_to_use(shell):
-    train = "score = 1 / next(steps)"
-    assert not any(errors(shell, CELL.format(5), SET_UP, "steps = iter([1, 0, 1])", train))
-    assert "did not finish" in errors(shell, train, "score")[-1]
-    assert not any(errors(shell, train, "score"))
 
 
 FINDING = """@chapter.finding
@@ -208,7 +175,7 @@ def test_a_finding_needs_the_defaults_and_its_check(shell, capsys, budget, score
 )
 def test_a_line_says_what_it_accepts(line, typed, meant):
     try:
-        value = check_parameters({"x": typed}, ["x"], declared_in(line))["x"]
+        value = check_parameters({"x": typed}, declared_in(line))["x"]
     except ParameterError:
         value = "refused"
     assert value == meant

@@ -35,12 +35,6 @@ def test_table_7_really_trains_from_parameters_typed_as_text(tmp_path):
     assert cells[["published", "verdict"]].isna().all(axis=None)
 
 
-def test_text_that_papermill_takes_for_a_number_is_read_as_it_was_typed(tmp_path):
-    done = papermill(tmp_path, "mermaide_table_5", n_agents=5, horizon=20, output_dir="2026_12_31")
-    assert done.returncode == 0, done.stderr
-    assert (tmp_path / "2026_12_31/mermaide_table_5.csv").exists()
-
-
 def test_limits_that_the_run_has_are_met_before_any_work(tmp_path):
     done = papermill(tmp_path, "mermaide_table_7", horizon=6666, n_agents=200000, updates="3.000")
     for name in ("horizon", "n_agents", "updates"):

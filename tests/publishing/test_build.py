@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from sphinx.errors import ConfigError
@@ -28,17 +29,23 @@ CODE = """
 import matplotlib.pyplot as plt
 import pandas as pd
 from teachlib.notebook import Chapter
-from teachlib.report import Claim, cells, compare, standing
+from teachlib.report import Claim, cells, standing
 
 chapter = Chapter("toy", globals(), parameters="seed output_dir")
 chapter.record(cells("toy", "A", {"x": [seed, seed + 2]}).assign(verdict="matches"))
 chapter.record(cells("toy", "B", {"x": [0, 1], "y": [0, 3]}).assign(verdict="above"))
 chapter.claims([Claim("Paying helps", "It did.", "holds")], caption="Claims.", paper=standing())
 chapter.figure(plt.figure(), "blank", caption="A *caption*.", alt='Says "<b>".')
-row = compare("rl2rl_table_1", "Mid Cost & Not Aligned", {"Baseline3": [1, 2]})
-chapter.comparison(row, "misprint", caption="", recorded=False)
+
+
+@chapter.finding
+def hidden_check():
+    return "Said " + "once."
+
+
 chapter.save()
 """
+ONLY_A_FINDING = "@chapter.finding\ndef hidden_too():\n    return 'Said ' + 'alone.'"
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +57,7 @@ def built(tmp_path_factory, write_notebook):
     (book / "_toc.yml").write_text(TOC)
     (book / "book/index.md").write_text(INDEX)
     parameters = "seed = 6  # Either a | b <i>.\noutput_dir = None  # Where."
-    write_notebook(book / "notebooks/toy.ipynb", parameters, CODE)
+    write_notebook(book / "notebooks/toy.ipynb", parameters, CODE, ONLY_A_FINDING)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TEACHLIB_REPOSITORY", "https://github.com/owner/name")
         build(book, n_jobs=1)
@@ -73,14 +80,12 @@ def test_pages_quote_the_notebook_that_was_just_executed(built):
 
 def test_a_question_with_no_single_answer_is_an_error(built):
     book = Book(built / "_build/source")
-    assert book.matching("toy") == "1 of 3"
-    assert book.holding("toy", "Paying") == "1 of 1"
     assert book.claim("toy", "helps")["verdict"] == "holds"
     with pytest.raises(LookupError, match="no line"):
         book.value("toy", row="C")
     with pytest.raises(LookupError, match="2 lines"):
         book.value("toy", row="B")
-    with pytest.raises(LookupError, match="No claim"):
+    with pytest.raises(LookupError, match="0 claims"):
         book.claim("toy", "hurts")
 
 
@@ -89,8 +94,24 @@ def test_a_figure_gets_its_caption_and_alt_text(built):
     assert (figure.img["alt"], figure.figcaption.span.text) == ('Says "<b>".', "A caption.")
 
 
-def test_a_tables_link_leads_to_a_page(built):
-    assert html(built, "notebooks/toy.html").find(href="errata.html#erratum-7")
+def test_the_site_shows_a_findings_sentence_and_not_its_code(built):
+    page = html(built, "notebooks/toy.html").article
+    assert all(words in page.text for words in ("Said once.", "Said alone.", "chapter.save()"))
+    assert "hidden_" not in page.text
+    assert len(page.select(".cell_input")) == 2
+
+
+def test_refreshing_keeps_a_readers_metadata_and_adds_only_ours(tmp_path, write_notebook):
+    path = write_notebook(tmp_path / "mine.ipynb", "output_dir = None", "1 + 1")
+    mine = nbformat.read(path, 4)
+    mine.metadata.update(authors=[{"name": "Ada"}], jupytext={"formats": "ipynb,py"})
+    mine.cells[-1].metadata.slideshow = {"slide_type": "slide"}
+    nbformat.write(mine, path)
+    refresh([path], n_jobs=1)
+    fresh = nbformat.read(path, 4)
+    assert [(c.id, c.metadata) for c in fresh.cells] == [(c.id, c.metadata) for c in mine.cells]
+    assert fresh.metadata.keys() - mine.metadata.keys() == {"language_info", "teachlib"}
+    assert all(fresh.metadata[key] == mine.metadata[key] for key in ("authors", "jupytext"))
 
 
 def test_binder_links_name_the_repository(built):

@@ -110,6 +110,19 @@ def test_a_point_that_kills_its_kernel_or_spoils_its_table_fails_alone(toy):
     assert pd.read_csv("out/results.csv")["value"].tolist() == [-3]
 
 
+def test_a_sweep_in_which_every_point_fails_leaves_the_last_one_alone(toy):
+    sweep(toy, [["x", "2"]], Path("out"), n_jobs=1)
+    results = Path("out/results.csv").read_bytes()
+    for typo in (["xx", "2"], ["x", "2O"]):
+        with pytest.raises(BookError):
+            sweep(toy, [typo], Path("out"), n_jobs=1)
+        assert Path("out/results.csv").read_bytes() == results
+    sweep(toy, [["x", "2"]], Path("out"), n_jobs=1, resume=True)
+    assert started() == ["2", "2O"]
+    sweep(toy, [["x", "3"]], Path("out"), n_jobs=1)
+    assert len(list(Path("out").glob("*/finished"))) == 1
+
+
 def test_an_edited_notebook_does_not_resume_from_the_old_result(toy):
     sweep(toy, [], Path("out"), n_jobs=1)
     toy.write_text(toy.read_text().replace("-12 / x", "5 / x"))

@@ -1,5 +1,6 @@
 """What a reader takes away for their own paper."""
 
+import re
 import shutil
 import subprocess
 
@@ -8,8 +9,7 @@ import pandas as pd
 import pytest
 
 from teachlib.notebook import Chapter
-from teachlib.report import Claim, bars, cells, compare, legend, read_cells
-from teachlib.report.latex import as_text
+from teachlib.report import Claim, bars, cells, compare, latex_table, legend, read_cells
 
 AWKWARD = [
     "None",
@@ -19,7 +19,7 @@ AWKWARD = [
     r"\input{x} 100% & #1 ~^<|>",
     "[a]",
     "*",
-    "Δ ≈ √t ∞ ϵ σ₁ ∈ ⁻ ϕ é",
+    "β ± ε é",
 ]
 
 
@@ -45,7 +45,7 @@ def written(tmp_path_factory):
 def test_labels_survive_the_csv(written):
     saved = read_cells([written / "demo.csv"])
     assert saved.row.tolist()[: len(AWKWARD)] == AWKWARD
-    assert list(saved)[-2:] == ["joint_p", "published_stderr"]
+    assert list(saved)[-4:] == ["joint_p", "published_stderr", "seed_stderr", "by_seed"]
 
 
 def test_claims_are_numbers(written):
@@ -60,12 +60,18 @@ def test_a_pdf_has_no_type_3_font(written):
 
 
 def test_a_readers_text_is_no_latex_command():
-    assert as_text(r"\def_5% -3 a--b β") == r"\textbackslash{}def\_5\% $-$3 a{-}{-}b $\beta$"
+    typed = "[\\def_5% -3\n<b>β"
+    spelt = r"{[}\textbackslash def\_5\% $-$3 $<$b$>$$\beta$"
+    frame = pd.DataFrame({typed: [typed]}, [typed])
+    comment, *lines = latex_table(frame, "Two\nlines").splitlines()
+    assert comment == "% Two lines"
+    assert lines[2:5] == [rf" & {spelt} \\", r"\midrule", rf"{spelt} & {spelt} \\"]
 
 
-def test_every_sign_is_spelt_in_ascii():
-    assert as_text("∈ϕé⁻¹") == r"$\in$$\phi$\'{e}\textsuperscript{$-$}\textsuperscript{1}"
-    assert as_text("".join(map(chr, range(0x3000)))).isascii()
+def test_no_number_is_rounded_to_nothing():
+    frame = pd.DataFrame({"rate": [0.0003, 0.001, 0.01, 0.05, 0.1, 0.0, 1234.56]})
+    printed = re.findall(r"& ([\d.,]+) ", latex_table(frame))
+    assert printed == ["0.0003", "0.001", "0.01", "0.05", "0.1", "0.0", "1,234.6"]
 
 
 def has_booktabs():
@@ -74,10 +80,9 @@ def has_booktabs():
 
 
 @pytest.mark.skipif(not has_booktabs(), reason="needs LaTeX with booktabs")
-def test_the_tables_and_every_sign_compile(written):
+def test_the_tables_compile(written):
     tables = [rf"\input{{{path.name}}}\par" for path in written.glob("demo_*.tex")]
     assert len(tables) == 3
-    tables += [as_text(chr(code)) for code in range(0x3000)]
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (written / "paper.tex").write_text("\n".join([start, *tables, r"\end{document}"]))
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]

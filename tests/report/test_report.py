@@ -153,6 +153,13 @@ def test_a_digest_sees_changed_data_but_not_rounding_error(draw):
     assert digest_of(0.3) == digest_of(0.1 + 0.2) != digest_of(0.301)
 
 
+def test_panels_are_stacked_unless_rows_are_given():
+    stacked, _ = report.panels("abc")
+    abreast, _ = report.panels("abc", rows=1)
+    assert [f.axes[0].get_gridspec().get_geometry() for f in (stacked, abreast)] == [(3, 1), (1, 3)]
+    assert stacked.get_figwidth() == report.WIDTH < abreast.get_figwidth()
+
+
 def test_reporting_does_not_load_torch():
     code = "import sys, teachlib.notebook; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
@@ -200,5 +207,4 @@ def test_combined_is_not_counted_again():
 
 def test_a_share_has_wilsons_interval():
     cell = report.share("", "", "", [True] * 10).iloc[0]
-    wilson = stats.binomtest(10, 10).proportion_ci(method="wilson")
-    assert (cell.low, cell.high) == pytest.approx(wilson, abs=1e-4)
+    assert (cell.low, cell.high) == pytest.approx((10 / (10 + 1.96**2), 1), abs=1e-4)
