@@ -89,9 +89,11 @@ def of_frame(frame: pd.DataFrame, caption: str, digits: int) -> Table:
     """Any data frame. Of several levels of labels, the outer ones head its blocks."""
     shown = frame.astype(object).map(lambda value: escape(_formatted(value, digits)))
     blocks = [shown]
-    if outer := list(range(frame.index.nlevels - 1)):
-        groups = shown.groupby(shown.index.droplevel(-1).map(pretty), sort=False)
-        blocks = [block.droplevel(outer).rename_axis(heading) for heading, block in groups]
+    if frame.index.nlevels > 1:
+        headings = [pretty(label[:-1]) for label in frame.index]
+        shown.index = frame.index.get_level_values(-1)
+        groups = shown.groupby(pd.Index(headings), sort=False)
+        blocks = [block.rename_axis(heading) for heading, block in groups]
     return Table(blocks, caption, _flat(frame))
 
 

@@ -122,6 +122,12 @@ def test_a_wide_table_goes_on_below(shown):
     assert (first.count("<th>β"), second.count("<th>ε")) == (5, 5)
 
 
+def test_outer_labels_head_the_blocks(shown):
+    frame = pd.DataFrame({"n": {("b", "x"): 1, ("b", "y"): 2, ("a", "x"): 3}})
+    chapter_in(None).table(frame, "blocks", caption="")
+    assert shown[0]["text/plain"].splitlines() == ["b | n", "x | 1", "y | 2", "a | n", "x | 3"]
+
+
 def test_long_tables_are_shown_whole(shown):
     chapter_in(None).table(pd.DataFrame({"n": range(1000, 1200)}), "long", caption="Many.")
     assert "<td>1100</td>" in shown[0]["text/html"]
