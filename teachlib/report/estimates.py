@@ -13,6 +13,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from teachlib.limits import SettingError
+
+_FEWEST = 20
+"""The fewest agents or environments that can decide a claim."""
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -24,22 +29,28 @@ class Estimate:
     high: float
     one_seed: bool = field(default=False, repr=False)
     """Whether it rests on a single training run, whose luck the interval cannot cover."""
+    too_few: bool = field(default=False, repr=False)
+    """Whether it rests on under 20 agents, which tell too little of their own spread."""
 
     def __format__(self, spec: str) -> str:
-        value, low, high = (
-            format(x, "z" + (spec or ".1f")) for x in (self.value, self.low, self.high)
-        )
+        spec = "z" + (spec or ".1f")
         if np.isnan(self.stderr):
-            return f"{value} (one sample, so no interval)"
-        return f"{value} ({low} to {high}{', one seed' * self.one_seed})"
+            return f"{self.value:{spec}} (too few samples for an interval)"
+        note = ", one seed" if self.one_seed else ", small sample" if self.too_few else ""
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}}{note})"
 
     def __neg__(self) -> "Estimate":
         return replace(self, value=-self.value, low=-self.high, high=-self.low)
 
     @property
+    def decides(self) -> bool:
+        """Whether it can decide a claim. One seed cannot, and nor can too few agents."""
+        return not (self.one_seed or self.too_few)
+
+    @property
     def sign(self) -> int:
         """1 if it is clearly above 0, -1 if clearly below, and otherwise 0."""
-        return 0 if self.one_seed else int(self.low > 0) - int(self.high < 0)
+        return int(self.low > 0) - int(self.high < 0) if self.decides else 0
 
 
 def estimate(scores: ArrayLike) -> Estimate:
@@ -48,21 +59,24 @@ def estimate(scores: ArrayLike) -> Estimate:
     The variances of the seeds' means and of the agents' means are added, which counts the luck of
     single episodes twice and so errs on the wide side. The degrees of freedom are Satterthwaite's:
     few when three seeds dominate the error. With one seed, the interval covers agents alone.
+    Under 20 agents decide nothing, and if they all score the same there is no interval.
     """
     table = np.atleast_2d(np.asarray(scores, float))
     if table.ndim != 2 or not table.size or not np.isfinite(table).all():
         raise ValueError("scores must be finite, with the shape (agents,) or (seeds, agents)")
-    value, one_seed = float(table.mean()), _has_one_seed(scores)
+    value = float(table.mean())
+    too_few = table.shape[1] < _FEWEST
     margins = [means for means in (table.mean(axis=1), table.mean(axis=0)) if len(means) > 1]
-    if not margins:
-        return Estimate(value, nan, nan, nan, one_seed)
     parts = np.array([means.var(ddof=1) / len(means) for means in margins])
-    if parts.sum() < 1e-24:
-        return Estimate(value, 0.0, value, value, one_seed)
-    freedom = parts.sum() ** 2 / (parts**2 / [len(means) - 1 for means in margins]).sum()
-    stderr = float(np.sqrt(parts.sum()))
-    reach = float(stdtrit(freedom, 0.975)) * stderr
-    return Estimate(value, stderr, value - reach, value + reach, one_seed)
+    if too_few and not np.ptp(table, axis=1).any():  # So few may all agree by chance.
+        stderr = reach = nan
+    elif parts.sum() < 1e-24:
+        stderr = reach = 0.0
+    else:
+        freedom = parts.sum() ** 2 / (parts**2 / [len(means) - 1 for means in margins]).sum()
+        stderr = float(np.sqrt(parts.sum()))
+        reach = float(stdtrit(freedom, 0.975)) * stderr
+    return Estimate(value, stderr, value - reach, value + reach, _has_one_seed(scores), too_few)
 
 
 def _has_one_seed(scores: ArrayLike) -> bool:
@@ -71,13 +85,20 @@ def _has_one_seed(scores: ArrayLike) -> bool:
 
 def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
     """`first` less `second`, agent by agent and seed by seed. A rule needs no axis of seeds."""
-    gap = estimate(np.subtract(first, second, dtype=float))
-    return replace(gap, one_seed=_has_one_seed(first) or _has_one_seed(second))
+    try:
+        gaps = np.subtract(first, second, dtype=float)
+    except ValueError:
+        raise SettingError(
+            f"Scores are paired seed by seed and agent by agent, but these have the shapes "
+            f"{np.shape(first)} and {np.shape(second)}. Score both with the same seeds on the same "
+            "agents, or keep only those that they share, as in scores[:3]."
+        ) from None
+    return replace(estimate(gaps), one_seed=_has_one_seed(first) or _has_one_seed(second))
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement, what we measured, and a verdict. One seed decides nothing about a method."""
+    """A statement, what we measured, and a verdict. One seed, or under 20 agents, gives none."""
 
     statement: str
     evidence: str
@@ -101,7 +122,7 @@ class Claim:
         An interval that spans it but ends below `worth` shows that there is no gain of that size.
         """
         gap = paired(first, second)
-        small = worth is not None and gap.high < worth and not gap.one_seed
+        small = worth is not None and gap.high < worth and gap.decides
         neither = f"no gain above {worth:g} points" if small else "undecided"
         sign = replace(gap, low=gap.low - above, high=gap.high - above).sign
         return cls._of(statement, gap, {1: "holds", -1: "fails", 0: neither}[sign], digits)
@@ -112,7 +133,7 @@ class Claim:
         inside = -margin <= gap.low and gap.high <= margin
         beyond = gap.low > margin or gap.high < -margin
         verdict = "holds" if inside else "fails" if beyond else "undecided"
-        return cls._of(statement, gap, "undecided" if gap.one_seed else verdict, digits)
+        return cls._of(statement, gap, verdict if gap.decides else "undecided", digits)
 
     @classmethod
     def always(cls, statement: str, cases: "ArrayLike | Sequence[Claim]") -> "Claim":
@@ -125,14 +146,18 @@ class Claim:
             case.verdict if isinstance(case, Claim) else "holds" if case else "fails"
             for case in np.asarray(cases, object).flat
         ]
-        n, held, failed = len(verdicts), verdicts.count("holds"), verdicts.count("fails")
+        n = len(verdicts)
+        held = verdicts.count("holds")
+        failed = verdicts.count("fails")
         evidence = f"true in {held} of {n} cases"
-        evidence += f", undecided in {n - held - failed}" * (held + failed < n)
+        if held + failed < n:
+            evidence += f", undecided in {n - held - failed}"
         if failed:
             verdict = "in part" if held else "fails"
         else:
             verdict = "holds" if 0 < held == n else "undecided"
-        return cls(statement, evidence, verdict, *[held / n if n else nan] * 3)
+        share = held / n if n else nan
+        return cls(statement, evidence, verdict, share, share, share)
 
     @classmethod
     def _of(cls, statement: str, gap: Estimate, verdict: str, digits: int) -> "Claim":

@@ -58,7 +58,7 @@ def test_many_cases_are_undecided_until_one_clearly_fails():
 
 
 def test_evidence_is_the_quantity_whatever_it_must_exceed():
-    claim = Claim.greater("", [-2, -2], above=-5)
+    claim = Claim.greater("", [-2] * 20, above=-5)
     assert (claim.value, claim.verdict) == (-2, "holds")
 
 
@@ -110,7 +110,7 @@ def test_a_row_can_fail_though_every_cell_matches():
 
 
 def test_an_unknown_protocol_widens_by_the_printed_spread():
-    scores = {"Baseline1": [-18.0] * 2, "Baseline2": [-14.2] * 2, "RL2RL": [3.0] * 2}
+    scores = {"Baseline1": [-18.0] * 20, "Baseline2": [-14.2] * 20, "RL2RL": [3.0] * 20}
     row = compare_by_spread("rl2rl_table_1", "High Cost & Not Aligned", scores)
     assert row.low.tolist() == pytest.approx([-21.55, -15.75, 3])
     assert row.verdict.tolist() == ["matches", "below", ""]
@@ -183,7 +183,26 @@ def test_one_seed_decides_nothing_even_against_many():
     assert Claim.greater("", clear).verdict == "holds"
     assert Claim.greater("", clear[:1], normal(3, 50), worth=99).verdict == "undecided"
     assert Claim.within("", estimate(clear[:1]), 99).verdict == "undecided"
-    assert f"{estimate([2.0])}" == "2.0 (one sample, so no interval)"
+
+
+@pytest.mark.parametrize("shape", [(1,), (2,), (19,), (3, 1), (3, 2), (16, 19)], ids=str)
+@pytest.mark.parametrize("spread", [0, 0.1])
+def test_too_few_agents_decide_nothing_and_say_so(shape, spread):
+    scores = 10 + spread * normal(*shape)
+    mean = estimate(scores)
+    claims = [Claim.greater("", scores), Claim.greater("", 0, scores, worth=3)]
+    claims += [Claim.within("", mean, 99), Claim.within("", mean, 1)]
+    assert {claim.verdict for claim in claims} == {"undecided"}
+    assert mean.sign == 0
+    assert mean.low != mean.high
+    assert f"{mean}".endswith(("small sample)", "(too few samples for an interval)"))
+    assert Claim.greater("", np.resize(scores, (3, 20))).verdict == "holds"
+
+
+@pytest.mark.parametrize("other", [(3, 50), (5, 40), (40,)], ids=str)
+def test_scores_that_cannot_be_paired_are_refused_with_the_remedy(other):
+    with pytest.raises(ValueError, match=r"shapes \(5, 50\) and .*same seeds on the same agents"):
+        paired(normal(5, 50), normal(*other))
 
 
 def test_no_gain_needs_an_interval_that_excludes_one():
