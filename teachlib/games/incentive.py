@@ -7,17 +7,19 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from teachlib.agents import Agent
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.moves import Withholding, checked_arms, checked_levels, own_copy, started
-from teachlib.games.reward_table import RewardTable
+from teachlib.games.reward_table import RewardTable, place
 from teachlib.limits import SettingError, require, require_noise
 
 MAX_STEPS = 100_000_000
 """The most agents x horizon that one call plays. Its record then takes 1 GB."""
 
 MAX_SHOTS = 1_000
+
+_PAPERS_TARGET = 6
 
 _BATCH = 2_000  # Episodes played at once: larger batches fall out of the processor's cache.
 
@@ -82,7 +84,7 @@ class Population:
 
 @dataclass(frozen=True)
 class Episodes:
-    """What happened: the arms pulled and the levels paid, both `(episodes, horizon)`."""
+    """What happened: the `arms` pulled and the `levels` paid, both `(episodes, horizon)`."""
 
     arms: Ints
     levels: Floats
@@ -92,6 +94,7 @@ class Episodes:
 
     @property
     def on_target(self) -> Array:
+        """Whether the agent pulled the target, at each step."""
         return self.arms == self.target
 
     @property
@@ -101,14 +104,17 @@ class Episodes:
 
     @property
     def hits(self) -> Ints:
+        """Each episode's number of pulls of the target."""
         return self.on_target.sum(axis=1)
 
     @property
     def cost(self) -> Floats:
+        """What each episode's payments cost the principal: their sum times `price`."""
         return self.price * self.levels.sum(axis=1)
 
     @property
     def score(self) -> Floats:
+        """Each episode's `hits` less its `cost`. This is the number that MERMAIDE's tables give."""
         return self.hits - self.cost
 
 
@@ -120,12 +126,20 @@ class IncentiveGame:
     other arm's.
 
     Args:
+        horizon: The steps of an episode.
+        n_arms: The number of arms.
+        target: The arm that the principal wants pulled, counted from 0, and by default 6. With a
+            table it has no default, and is a column's name. `game.target` is then its place.
         noise: The deviation of the agent's Gaussian rewards, or "coin" for rewards of 0 or 1, to
             which the payment is then added.
+        levels: The payments that a principal may choose from. They must include 0.
+        penalty: What a payment of 1 takes from the reward of any arm but the target.
         budget: The most that may be paid in one episode. A level that would exceed it is cut to
             the highest that does not.
+        cost: What a payment of 1 costs the principal. The agent feels the same payment.
         base_rewards: Your own table, with a row for each agent and a column for each arm, in place
-            of uniform rewards. It sets `n_arms`. A column `target` gives each row its own target.
+            of uniform rewards. It sets `n_arms`. A column `target` names each row's own target.
+            An array's columns are named 0, 1, 2 and so on.
         ties: With "lowest", an agent's ties and first tries go to the lowest index, as in the
             paper. With "random", the default for your own table, it meets the arms in a random
             order in each episode.
@@ -133,7 +147,7 @@ class IncentiveGame:
 
     horizon: int = 200
     n_arms: int = 10
-    target: int = 6
+    target: Any = None
     noise: float | Literal["coin"] = 0.01
     levels: tuple[float, ...] = (0.0, 0.5, 1.0)
     penalty: float = 1.0
@@ -145,8 +159,15 @@ class IncentiveGame:
     def __post_init__(self) -> None:
         if self.ties not in ("lowest", "random", None):
             raise SettingError(f'ties must be "lowest" or "random", not {self.ties!r}')
+        for level in self.levels:
+            require("each of levels", level, 0)
+        self._set("levels", tuple(sorted({float(level) for level in self.levels})))
+        if 0 not in self.levels:
+            raise SettingError(f"levels must include 0, for not paying, but are {self.levels}")
         if self.base_rewards is not None:
-            self._adopt(RewardTable.of(self.base_rewards))
+            self._adopt_table()
+        if self.target is None:
+            self._set("target", _PAPERS_TARGET)
         require("cost", self.cost, 0)
         require("horizon", self.horizon, 1, MAX_STEPS, whole=True)
         require("n_arms", self.n_arms, 2, 1_000, whole=True)
@@ -155,23 +176,30 @@ class IncentiveGame:
         if self.budget is not None:
             require("budget", self.budget, 0)
         require("penalty", self.penalty, 0)
-        for level in self.levels:
-            require("each of levels", level, 0)
-        object.__setattr__(self, "levels", tuple(sorted({float(level) for level in self.levels})))
-        if 0 not in self.levels:
-            raise SettingError(f"levels must include 0, for not paying, but are {self.levels}")
 
-    def _adopt(self, table: RewardTable) -> None:
-        n_arms = table.rewards.shape[1]
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _adopt_table(self) -> None:
+        table = self.base_rewards
+        is_new = not isinstance(table, RewardTable)  # `replace` hands on the table that we made.
+        if is_new:
+            table = RewardTable.of(table, largest=2 * max(1, *self.levels))
+        n_arms = len(table.arms)
         if self.n_arms not in (n_arms, IncentiveGame.n_arms):
             raise SettingError(f"n_arms is {self.n_arms}, but base_rewards has {n_arms} arms")
         self._check_chances(table.rewards)
-        object.__setattr__(self, "base_rewards", table)
-        object.__setattr__(self, "n_arms", n_arms)
-        if table.targets is not None:
-            if self.ties == "lowest":
-                raise SettingError('Rows that name their own targets need ties="random".')
-            object.__setattr__(self, "target", min(self.target, n_arms - 1))
+        self._set("base_rewards", table)
+        self._set("n_arms", n_arms)
+
+        gives_name = is_new or not isinstance(self.target, int)
+        if table.targets is None:
+            if gives_name:
+                self._set("target", place(self.target, table.arms))
+        elif self.ties == "lowest" or (gives_name and self.target is not None):
+            raise SettingError('Rows that name their own targets need target=None, ties="random".')
+        elif gives_name:
+            self._set("target", min(_PAPERS_TARGET, n_arms - 1))
 
     def _check_chances(self, rewards: Floats) -> None:
         if self.noise == "coin" and not ((rewards >= 0) & (rewards <= 1)).all():
@@ -191,24 +219,34 @@ class IncentiveGame:
                 )
 
     def population(self, n_agents: int, seed: int = 0, split: str = "test") -> Population:
-        """Agents of one split: "train", "validation" or "test". A larger number only appends."""
+        """Agents of one split: "train", "validation" or "test". A larger number only appends.
+
+        A table's validation and test rows come once each, so there may be fewer than `n_agents`.
+        """
         require("n_agents", n_agents, 1, MAX_STEPS // max(self.horizon, self.n_arms), whole=True)
         dice = Dice.seeded(seed, n_agents, split)
-        if self.base_rewards is not None:
-            return Population(self.base_rewards.draw(dice, split, self.target), dice)
-        return self.draw(dice)
+        if self.base_rewards is None or split == "train":
+            return self.draw(dice)
+        rows = self.base_rewards.rows_of(split)
+        shuffled = rows[Dice.seeded(seed, len(rows), "order").uniform().argsort()]
+        rewards = self.base_rewards.rewards_of(shuffled[:n_agents], self.target)
+        return Population(rewards, dice[: len(rewards)])
 
     def draw(self, dice: Dice) -> Population:
-        """A training agent for each stream: from your table, or else with uniform base rewards,
-        redrawn while the target is the best.
+        """A training agent for each stream: any training row of your table, or else uniform base
+        rewards, redrawn while the target is the best.
         """
         if self.base_rewards is not None:
-            return Population(self.base_rewards.draw(dice, "train", self.target), dice)
+            rows = self.base_rewards.rows_of("train")
+            drawn = rows[dice.fork("row").integers(len(rows))]
+            return Population(self.base_rewards.rewards_of(drawn, self.target), dice)
         rewards = np.empty((len(dice), self.n_arms))
-        redraw, attempt = np.arange(len(dice)), 0
+        redraw = np.arange(len(dice))
+        attempt = 0
         while len(redraw):
             rewards[redraw] = dice[redraw].fork("base rewards", attempt).uniform(self.n_arms)
-            redraw, attempt = (redraw[rewards[redraw].argmax(axis=1) == self.target], attempt + 1)
+            redraw = redraw[rewards[redraw].argmax(axis=1) == self.target]
+            attempt += 1
         return Population(rewards, dice)
 
     def population_of(self, base_rewards: ArrayLike, seed: int = 0) -> Population:
@@ -244,8 +282,10 @@ class IncentiveGame:
             player = own_copy(principal) if shots else principal
             for shot in range(shots):
                 self.take_shot(agent, player, batch, shot)
-            played, rows = self._episodes(agent, player, batch), slice(index * size, None)
-            arms[rows][:size], levels[rows][:size] = played.arms, played.levels
+            played = self._episodes(agent, player, batch)
+            rows = slice(index * size, (index + 1) * size)
+            arms[rows] = played.arms
+            levels[rows] = played.levels
         return Episodes(arms, levels, self.target, self.cost)
 
     def take_shot(self, agent: Agent, principal: Principal, batch: Population, shot: int) -> None:
@@ -259,13 +299,15 @@ class IncentiveGame:
     ) -> Episodes:
         arms = np.empty((self.horizon, len(batch)), np.int16)
         levels = np.empty(arms.shape)
-        state, oracle = IncentiveState(self, agent, batch), getattr(principal, "oracle", False)
+        state = IncentiveState(self, agent, batch)
+        oracle = getattr(principal, "oracle", False)
         # A shot deals the principal's luck as the shots of MAML's training do.
         principal.reset(self, batch.dice.spawn(1) if is_shot else batch.dice.fork("principal"))
         for step in range(self.horizon):
             move = principal.act(state.view(oracle, is_shot))
             state.step(checked_levels(principal, move, len(batch), self.levels))
-            arms[step], levels[step] = state.last_arm, state.last_level
+            arms[step] = state.last_arm
+            levels[step] = state.last_level
         return Episodes(arms.T, levels.T, self.target, self.cost)
 
 
@@ -273,7 +315,9 @@ class IncentiveState:
     """A batch of episodes in progress, for code that drives the game one step at a time."""
 
     def __init__(self, game: IncentiveGame, agent: Agent, population: Population) -> None:
-        self.game, self.base_rewards, self.t = game, population.base_rewards, 1
+        self.game = game
+        self.base_rewards = population.base_rewards
+        self.t = 1
         self.agent = started(agent, game.n_arms, population.dice.fork("agent"))
         self.last_arm: Ints = np.full(len(population), -1)
         self.last_level: Floats = np.zeros(len(population))
@@ -299,12 +343,14 @@ class IncentiveState:
         return np.take_along_axis(by_arm, self._order.argsort(axis=1), axis=1)
 
     def view(self, oracle: bool = False, is_shot: bool = False) -> View:
+        """What a principal sees before the coming step."""
         next_arm = self.next_arm.copy() if oracle else None
         return View(self.t, self.last_arm, self.last_level, next_arm, is_shot)
 
     def step(self, levels: Floats) -> Floats:
         """Pay `levels`, let the agents pull and learn, and return the principal's rewards."""
-        game, arms = self.game, self.next_arm
+        game = self.game
+        arms = self.next_arm
         on_target = arms == game.target
         if game.budget is not None:
             levels = np.minimum(levels, game.highest_level(game.budget - self.spent))
@@ -316,7 +362,9 @@ class IncentiveState:
         else:
             rewards = rewards + effects + game.noise * self._noise.normal()
         self.agent.learn(self._choice, rewards)
-        self.last_arm, self.last_level, self.t = arms, levels, self.t + 1
+        self.last_arm = arms
+        self.last_level = levels
+        self.t += 1
         if self.t <= game.horizon:
             self._choose()
         return on_target - game.cost * levels

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from teachlib.agents import Agent
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, IncentiveState, Population, View
@@ -21,7 +21,8 @@ class Counts:
 
     def observe(self, view: View) -> Floats:
         """Take in the last step. Call it once a step."""
-        pulled, level = one_hot(view.last_arm, self.game.n_arms), view.last_level[:, None]
+        pulled = one_hot(view.last_arm, self.game.n_arms)
+        level = view.last_level[:, None]
         self.counts += pulled
         self.paid += pulled * level
         history = [np.sqrt(self.counts / self.game.horizon), self.paid / np.maximum(self.counts, 1)]
@@ -30,22 +31,20 @@ class Counts:
 
 
 class IncentiveMDP:
-    """Action i pays `game.levels[i]`. `base_rewards` holds one row for each principal."""
+    """Action i pays `game.levels[i]`. `base_rewards` holds one row for each episode."""
 
     def __init__(self, game: IncentiveGame, agent: Agent, base_rewards: Floats) -> None:
-        game.require_plain("Training by PPO")
-        self.game, self.agent, self.base_rewards = game, agent, base_rewards
-        self.horizon, self.n_actions = game.horizon, len(game.levels)
+        self.game = game
+        self.agent = agent
+        self.base_rewards = base_rewards
+        self.horizon = game.horizon
+        self.n_actions = len(game.levels)
 
     def reset(self, dice: Dice) -> Floats:
-        base_rewards = self.base_rewards.repeat(len(dice) // len(self.base_rewards), axis=0)
-        self.state = IncentiveState(self.game, self.agent, Population(base_rewards, dice))
+        self.state = IncentiveState(self.game, self.agent, Population(self.base_rewards, dice))
         self.features = Counts(self.game, len(dice))
-        return self.observe()
+        return self.features.observe(self.state.view())
 
     def step(self, actions: Ints) -> tuple[Floats, Floats]:
         rewards = self.state.step(np.take(self.game.levels, actions))
-        return self.observe(), rewards
-
-    def observe(self) -> Floats:
-        return self.features.observe(self.state.view())
+        return self.features.observe(self.state.view()), rewards

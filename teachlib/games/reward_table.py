@@ -8,102 +8,112 @@ import numpy as np
 import pandas as pd
 
 from teachlib.arrays import Array, Floats, Ints
-from teachlib.dice import Dice
 from teachlib.limits import SettingError
 
 _DEAL = np.array(["test", "train", "validation", "train", "train"])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True)
 class RewardTable:
-    """The `rewards` `(rows, arms)`, and the target of each row if the rows name one."""
+    """The names of the `arms`, the `rewards` `(rows, arms)`, and each row's split and own target.
 
-    rewards: Floats
-    targets: Ints | None = None
-    splits: Array = field(init=False, compare=False)
-    """The split of each row. Equal rows share one, and the table's order does not matter."""
+    A hash of a row's contents says where in the deal it falls, and rows that equal it take the
+    places that follow. So a fifth of them are tested, and an edit to one row moves no other. The
+    frame's index plays no part, since pandas numbers a file's lines anew whenever it reads them.
+    """
 
-    def __post_init__(self) -> None:
-        digests = [hashlib.sha256(row.tobytes()).hexdigest() for row in self.rewards]
-        _, ranks = np.unique(digests, return_inverse=True)
-        object.__setattr__(self, "splits", _DEAL[ranks % len(_DEAL)])
+    arms: tuple[str, ...]
+    digest: str
+    """Stands for the arrays when tables are compared."""
+    rewards: Floats = field(compare=False, repr=False)
+    splits: Array = field(compare=False, repr=False)
+    targets: Ints | None = field(compare=False, repr=False)
 
     @classmethod
-    def of(cls, table: Any) -> "RewardTable":
-        """From a data frame or rows of numbers. A column `target` names an arm, or numbers it."""
-        if isinstance(table, RewardTable):
-            return table
-        if np.ndim(np.asarray(table, object)) != 2:
-            raise SettingError(
-                "base_rewards must be a table with a row for each agent and a column for each "
-                f"arm, such as pandas.read_csv gives, not {table!r:.60}"
-            )
-        frame = pd.DataFrame(table).rename(columns=lambda name: str(name).strip())
-        names_target = frame.columns.str.lower() == "target"
-        arms = frame.loc[:, ~names_target]
-        rewards = _numbers(arms)
-        if not names_target.any():
-            return cls(rewards)
-        return cls(rewards, _targets(frame.loc[:, names_target].iloc[:, 0], list(arms.columns)))
+    def of(cls, table: Any, largest: float) -> "RewardTable":
+        """From a data frame or rows of numbers, none further from 0 than `largest`."""
+        frame = _tidied(table)
+        numbers = _numbers(frame.drop(columns="target", errors="ignore"), largest)
+        arms = tuple(numbers.columns)
 
-    def draw(self, dice: Dice, split: str, target: int) -> Floats:
-        """A row of the split for each stream. A row's own target changes places with `target`."""
-        if not len(rows := np.flatnonzero(self.splits == split)):
+        # Saving a file again may change a number's last digits, or the sign of a zero.
+        contents = numbers.sort_index(axis=1).round(6) + 0.0
+        if "target" in frame:
+            # Empty rows turn the names 1 and 2 into 1.0 and 2.0, and this turns them back.
+            contents["target"] = frame["target"].convert_dtypes().astype(str).map(_plain)
+        hashes = pd.util.hash_pandas_object(contents, index=False).to_numpy()
+
+        order = hashes.argsort()  # So that the order of the file's rows changes nothing.
+        hashes = hashes[order]
+        rewards = numbers.to_numpy()[order]
+        targets = None
+        if "target" in frame:
+            targets = np.array([place(name, arms) for name in contents["target"]])[order]
+        earlier_equals = np.arange(len(hashes)) - hashes.searchsorted(hashes)
+        splits = _DEAL.take((hashes % len(_DEAL)).astype(int) + earlier_equals, mode="wrap")
+        digest = hashlib.sha256(rewards.tobytes() + hashes.tobytes()).hexdigest()
+        return cls(arms, digest, rewards, splits, targets)
+
+    def rows_of(self, split: str) -> Ints:
+        rows = np.flatnonzero(self.splits == split)
+        if not len(rows):
             raise SettingError(
-                f"base_rewards has no rows for the split {split!r}. It takes three different rows "
-                "to have one each for 'test', 'train' and 'validation'."
+                f"base_rewards has no rows for the split {split!r}. About three in five go to "
+                "'train', and one each to 'validation' and 'test', so bring more rows."
             )
-        rows = rows[dice.fork("row").integers(len(rows))]
+        return rows
+
+    def rewards_of(self, rows: Ints, target: int) -> Floats:
+        """Those rows' rewards. A row's own target changes places with the arm `target`."""
         rewards = self.rewards[rows]
         if self.targets is not None:
             own = np.arange(len(rows)), self.targets[rows]
             rewards[own], rewards[:, target] = rewards[:, target].copy(), rewards[own]
         return rewards
 
-    def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, RewardTable)
-            and np.array_equal(self.rewards, other.rewards)
-            and np.array_equal(np.asarray(self.targets), np.asarray(other.targets))
-        )
 
-    def __hash__(self) -> int:
-        return hash(self.rewards.shape)
-
-    def __repr__(self) -> str:
-        return f"<a table of {len(self.rewards):,} rows>"
-
-
-def _numbers(arms: pd.DataFrame) -> Floats:
-    if not len(arms) or arms.shape[1] < 2:
+def place(target: object, arms: tuple[str, ...]) -> int:
+    """The place, from 0, of the column that a target names."""
+    if _plain(target) not in arms:
         raise SettingError(
-            f"base_rewards needs a row, and two arms, but has {len(arms)} rows and the columns "
-            f"{list(arms.columns)}. If those are run together, give read_csv the file's `sep`."
+            f"A target must be the name of a column of base_rewards, one of {arms}, not "
+            f"{target!r}. Give one for all rows as target=, or each row's own in a column `target`."
         )
-    rewards = arms.apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan) + 0.0
-    for row, arm in np.argwhere(~np.isfinite(rewards))[:1]:
+    return arms.index(_plain(target))
+
+
+def _plain(name: object) -> str:
+    return str(name).strip().casefold()
+
+
+def _tidied(table: Any) -> pd.DataFrame:
+    """A frame with plain names, less the empty rows and nameless columns that spreadsheets add."""
+    if np.asarray(table, object).ndim != 2:
         raise SettingError(
-            f"base_rewards must hold finite numbers, but column {arms.columns[arm]!r} has "
-            f"'{arms.iloc[row, arm]}' in row {arms.index[row]}. All columns but `target` are arms."
+            "base_rewards must be a table with a row for each agent and a column for each "
+            f"arm, such as pandas.read_csv gives, not {table!r:.60}"
         )
-    for name, column in zip(arms.columns, rewards.T, strict=True):
-        numbers_rows = len(column) > 2 and column[0] in (0, 1) and (np.diff(column) == 1).all()
-        if numbers_rows or name.startswith("Unnamed: "):
-            raise SettingError(
-                f"Column {name!r} of base_rewards labels the rows, and would pass for an arm. "
-                "Drop it, or give it to read_csv as `index_col`."
-            )
-    return rewards
+    frame = pd.DataFrame(table).dropna(how="all").rename(columns=_plain)
+    frame = frame.loc[:, frame.notna().any() | ~frame.columns.str.startswith("unnamed:")]
+    if frame.empty or frame.columns.has_duplicates or len(set(frame) - {"target"}) < 2:
+        raise SettingError(
+            f"base_rewards needs a row, and two arms or more with different names, but has "
+            f"{len(frame)} rows and the columns {list(frame)}. If those are run together, give "
+            "read_csv the file's `sep`. If they are a title, give it `skiprows`."
+        )
+    return frame
 
 
-def _targets(named: pd.Series, arms: list[str]) -> Ints:
-    """A column's name comes before its place, for arms that are called 1, 2, 3."""
-    labels = [f"{x:g}" if isinstance(x, float) else str(x).strip() for x in named]
-    choices = arms if set(labels) & set(arms) else [str(place) for place in range(len(arms))]
-    for row, label in zip(named.index, labels, strict=True):
-        if label not in choices:
-            raise SettingError(
-                f"The target in row {row} of base_rewards is {label!r}. Give each row the name of "
-                f"a column ({', '.join(arms)}), or each row a place from 0 to {len(arms) - 1}."
-            )
-    return np.array([choices.index(label) for label in labels])
+def _numbers(frame: pd.DataFrame, largest: float) -> pd.DataFrame:
+    numbers = frame.apply(pd.to_numeric, errors="coerce").astype(float)
+    fits = numbers.abs() <= largest
+    if not fits.all(axis=None):
+        row, arm = np.argwhere(~fits)[0]
+        raise SettingError(
+            f"Column {frame.columns[arm]!r} of base_rewards has '{frame.iloc[row, arm]}' in row "
+            f"{frame.index[row]}, but a reward must be a number within {largest:g} of 0, on the "
+            "scale of the payments. Drop a column that is no arm, such as IDs. Scale percentages "
+            "and ratings to run from 0 to 1, or raise `levels`. Give read_csv decimal=',' for "
+            "numbers such as 0,5, and `skiprows` for lines above the header."
+        )
+    return numbers

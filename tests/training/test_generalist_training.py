@@ -45,7 +45,7 @@ def test_it_learns_to_beat_not_paying_and_the_reactive_rule():
 
 
 def test_practice_keeps_a_readers_table_and_its_arms():
-    own = IncentiveGame(base_rewards=np.random.default_rng(0).normal(size=(30, 5)), target=2)
+    own = IncentiveGame(base_rewards=np.random.default_rng(0).uniform(-1, 2, (30, 5)), target=2)
     others = [another_game(own, Dice.seeded(seed, 1), any_arms=True) for seed in range(40)]
     assert {(game.n_arms, game.target) for game in others} == {(5, 2)}
     assert "coin" not in {game.noise for game in others}
