@@ -10,12 +10,13 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from teachlib.agents import UCB, Agent
+from teachlib.agents.bandits import UCB
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.grid import GridWorld
 from teachlib.games.grid_mdp import GridMDP
-from teachlib.games.gym_principal import MEANING, GymPrincipal
+from teachlib.games.gym_principal import GymPrincipal
 from teachlib.games.incentive import IncentiveGame
 from teachlib.games.incentive_mdp import IncentiveMDP
 from teachlib.games.mdp import MDP
@@ -27,13 +28,15 @@ __all__ = ["BanditTeaching", "GridTeaching", "GymPrincipal", "Incentive"]
 
 
 class OneEpisode(gymnasium.Env[Floats, np.int64]):
-    """A batched MDP with a batch of one."""
+    """A batched MDP with a batch of one. `seen` is what its last step gave, before wrappers."""
 
     def __init__(self, mdp: MDP, render_mode: None = None) -> None:
         if render_mode is not None:  # Stable-Baselines3 tries a mode, and expects a TypeError.
             raise TypeError(f"render_mode must be None, not {render_mode!r}: nothing is drawn")
-        self.mdp, self.steps_left = mdp, 0
-        largest, shape = float(np.finfo(np.float32).max), mdp.reset(Dice.seeded(0, 1)).shape[1:]
+        self.mdp = mdp
+        self.steps_left = 0
+        largest = float(np.finfo(np.float32).max)
+        shape = mdp.reset(Dice.seeded(0, 1)).shape[1:]
         self.observation_space = gymnasium.spaces.Box(-largest, largest, shape)
         self.action_space = gymnasium.spaces.Discrete(mdp.n_actions)
 
@@ -54,6 +57,7 @@ class OneEpisode(gymnasium.Env[Floats, np.int64]):
             raise SettingError(f"action must be 0 to {self.mdp.n_actions - 1}, not {action!r}")
         features, rewards = self.mdp.step(np.array([action]))
         self.steps_left -= 1
+        self.seen = features[0].copy()
         return features[0], float(rewards[0]), not self.steps_left, False, {}
 
 
@@ -66,14 +70,18 @@ class BanditTeaching(OneEpisode):
     """
 
     def __init__(
-        self, environment: int | None = 0, features: Features | None = None, **settings: Any
+        self,
+        environment: int | None = 0,
+        features: Features | None = None,
+        render_mode: None = None,
+        **settings: Any,
     ) -> None:
-        mode, bandit = settings.pop("render_mode", None), None
         game = TeachingGame(**settings)
+        bandit = None
         if environment is not None:
             require("environment", environment, 0, whole=True)
             bandit = game.environments(environment + 1)[environment:]
-        super().__init__(TeachingMDP(game, features or Summary(), bandit), mode)
+        super().__init__(TeachingMDP(game, features or Summary(), bandit), render_mode)
 
 
 class GridTeaching(OneEpisode):
@@ -95,15 +103,16 @@ class Incentive(OneEpisode):
     mdp: IncentiveMDP
 
     def __init__(
-        self, agent: Agent | None = None, base_rewards: Any = None, **settings: Any
+        self,
+        agent: Agent | None = None,
+        base_rewards: Any = None,
+        render_mode: None = None,
+        **settings: Any,
     ) -> None:
-        mode = settings.pop("render_mode", None)
-        self.redraws = np.ndim(base_rewards) == 0 or len(np.atleast_2d(base_rewards)) > 1
+        self.redraws = np.squeeze(base_rewards).ndim != 1
         game = IncentiveGame(**settings, base_rewards=base_rewards if self.redraws else None)
         first = game.draw(Dice.seeded(0, 1)) if self.redraws else game.population_of(base_rewards)
-        super().__init__(IncentiveMDP(game, agent or UCB(0.17), first.base_rewards), mode)
-        # A model keeps its observation space when it is saved, and so can tell where it learned.
-        vars(self.observation_space)["game"] = {name: getattr(game, name) for name in MEANING}
+        super().__init__(IncentiveMDP(game, agent or UCB(0.17), first.base_rewards), render_mode)
 
     def start(self, seed: int) -> Floats:
         if self.redraws:

@@ -3,20 +3,17 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from teachlib.agents.generators import generators_in, globals_put_back, seed_all
-from teachlib.arrays import Array, Floats
+from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, View
 from teachlib.games.incentive_mdp import Counts
 from teachlib.games.moves import IllegalMove
 from teachlib.limits import SettingError, require
-
-MEANING = ("n_arms", "target", "levels")
-"""The settings on which the meaning of a policy's observations and actions depends."""
 
 _TRAINING_ONLY = ("env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger")
 """What Stable-Baselines3 leaves out of a saved model, too. It may hold processes and files."""
@@ -26,23 +23,25 @@ _TRAINING_ONLY = ("env", "_vec_normalize_env", "replay_buffer", "rollout_buffer"
 class GymPrincipal:
     """A principal for MERMAIDE's game, from a policy that learned in `teachlib/Incentive-v0`.
 
+    A model of Stable-Baselines3's that still holds the environment in which it learned tells its
+    game, and plays there once to show that it saw the game's own observations. For any other
+    model, such as a loaded one, you must give `trained_in` and `normalize`.
+
     Args:
         model: Anything with Stable-Baselines3's `predict`.
         episodes, minutes: What its training cost, for the leaderboard.
-        deterministic: Take the likeliest action. With `False` it samples, by the episode's dice.
+        deterministic: Take the likeliest action, though the policy samples. DQN's never does.
         trained_in: The game that it learned in. One with other arms, levels or target is refused.
-            A model of Stable-Baselines3's knows its own. For another, the default is the paper's.
-        normalize: What turns observations into the model's. By default, its own `VecNormalize`.
+        normalize: The function that turns the game's observations `(episodes, features)` into
+            those that the model learned from, or `False` if nothing changed them.
     """
-
-    revision = 2  # Before, a model played without its normalisation, and in any game.
 
     model: Any
     episodes: int | None = None
     minutes: float | None = None
-    deterministic: bool = True
+    deterministic: bool = False
     trained_in: IncentiveGame | None = None
-    normalize: Callable[[Floats], Floats] | None = None
+    normalize: Callable[[Floats], Floats] | Literal[False] | None = None
 
     def __post_init__(self) -> None:
         if not hasattr(self.model, "predict"):
@@ -51,120 +50,67 @@ class GymPrincipal:
         require("minutes", self.minutes or 0, 0)
         if not isinstance(self.deterministic, bool):
             raise SettingError(f"deterministic must be True or False, not {self.deterministic!r}")
-        if not isinstance(self.trained_in, IncentiveGame | None):
+        if self.trained_in is None:
+            self.trained_in = _training_env(self.model).get_attr("mdp")[0].game
+        if not isinstance(self.trained_in, IncentiveGame):
             raise SettingError(f"trained_in must be an IncentiveGame, not {self.trained_in!r}")
-        if not (self.normalize is None or callable(self.normalize)):
-            raise SettingError(f"normalize must be a function, not {self.normalize!r}")
-        if hasattr(self.model, "get_vec_normalize_env"):
-            self.trained_in = self.trained_in or _game_of(self.model)
-            self.normalize = self.normalize or _normalization_of(self.model)
+        if self.normalize is None:
+            _require_own_observations(_training_env(self.model), self.trained_in)
+            self.normalize = False
+        if self.normalize and not callable(self.normalize):
+            raise SettingError(f"normalize must be a function or False, not {self.normalize!r}")
+        if hasattr(self.model, "get_env"):
             self.model = copy.copy(self.model)
-            vars(self.model).update(dict.fromkeys(_TRAINING_ONLY))
+            # DQN's random actions belong to its training too.
+            vars(self.model).update(dict.fromkeys(_TRAINING_ONLY), exploration_rate=0)
 
     def reset(self, game: IncentiveGame, dice: Dice) -> None:
-        self._check(game)
-        self.levels, self.features = np.array(game.levels), Counts(game, len(dice))
-        self.dice = dice
-        self.memories: dict[int | None, Any] = {}
-
-    def act(self, view: View) -> Floats:
-        seen = (self.normalize or _unchanged)(self.features.observe(view))
-        if self.deterministic:
-            actions = self._predict(seen)
-        elif _tells_probabilities(self.model):
-            actions = self.dice.choice(_probabilities(self.model.policy, seen))
-        else:
-            actions = self._sample_one_at_a_time(seen)
-        if not np.isin(actions, range(len(self.levels))).all():
-            raise IllegalMove(f"predict() must return actions from 0 to {len(self.levels) - 1}")
-        return self.levels[actions.astype(int)]
-
-    def _check(self, game: IncentiveGame) -> None:
-        trained_in = self.trained_in or IncentiveGame()
-        for name in MEANING:
-            if (then := getattr(trained_in, name)) != (now := getattr(game, name)):
+        for name in ("n_arms", "target", "levels"):
+            if (then := getattr(self.trained_in, name)) != (now := getattr(game, name)):
                 raise SettingError(
                     f"This model belongs to a game with {name}={then}, and this one has "
-                    f"{name}={now}. If it did learn in this one, give GymPrincipal trained_in=game."
+                    f"{name}={now}."
                 )
-        actions = getattr(getattr(self.model, "action_space", None), "n", len(game.levels))
-        if actions != len(game.levels):
-            raise IllegalMove(
-                f"The model has {actions} actions, and the game {len(game.levels)} levels."
-            )
+        self.levels = game.levels
+        self.features = Counts(game, len(dice))
+        self.dice = dice[:1]  # `predict` draws for the whole batch, so it takes one seed.
+        self.generators = generators_in(self.model)
+        self.state: Any = None
 
-    def _predict(self, seen: Floats, row: int | None = None) -> Array:
-        """The actions of the whole batch, or of one row. A recurrent model gets its state back."""
-        state = self.memories.get(row)
-        recurrent = {} if state is None else {"state": state}
-        actions, self.memories[row] = self.model.predict(
-            seen, deterministic=self.deterministic, **recurrent
-        )
-        return np.reshape(actions, -1)
-
-    def _sample_one_at_a_time(self, seen: Floats) -> Array:
-        held, actions = generators_in(self.model), []
+    def act(self, view: View) -> Floats:
+        seen = self.features.observe(view)
+        if self.normalize:
+            seen = self.normalize(seen)
+        recurrent = {} if self.state is None else {"state": self.state}
         with globals_put_back():
-            for row, seed in enumerate(self.dice.integers(2**32).tolist()):
-                seed_all(seed, held)
-                actions.append(self._predict(seen[row : row + 1], row))
-        return np.concatenate(actions)
+            seed_all(self.dice.integers(2**32).item(), self.generators)
+            actions, self.state = self.model.predict(
+                seen, deterministic=self.deterministic, **recurrent
+            )
+        if not np.isin(actions, range(len(self.levels))).all():
+            raise IllegalMove(f"predict() must return actions from 0 to {len(self.levels) - 1}")
+        return np.take(self.levels, np.ravel(actions).astype(int))
 
 
-@dataclass
-class _Normalization:
-    """`VecNormalize.normalize_obs`, without the environments, which no copy could take along."""
-
-    statistics: Any
-    epsilon: float
-    clip: float
-
-    def __call__(self, seen: Floats) -> Floats:
-        scaled = (seen - self.statistics.mean) / np.sqrt(self.statistics.var + self.epsilon)
-        return scaled.clip(-self.clip, self.clip).astype(np.float32)
-
-
-def _unchanged(seen: Floats) -> Floats:
-    return seen
-
-
-def _normalization_of(model: Any) -> Callable[[Floats], Floats]:
-    if (wrapper := model.get_vec_normalize_env()) is not None:
-        if not wrapper.norm_obs:
-            return _unchanged
-        return _Normalization(wrapper.obs_rms, wrapper.epsilon, wrapper.clip_obs)
-    # Only `VecNormalize` makes an on-policy model keep this. An off-policy one always does.
-    is_on_policy = hasattr(model, "rollout_buffer_class")
-    if model._last_original_obs is not None and (is_on_policy or model.get_env() is None):
-        raise SettingError(
-            "This model may have learned behind VecNormalize, which is not saved with it. Load it "
-            f"with the environment that it learned in: {type(model).__name__}.load(path, env=env), "
-            "where env comes from VecNormalize.load if it had one."
-        )
-    return _unchanged
-
-
-def _game_of(model: Any) -> IncentiveGame:
-    spaces = [each.observation_space for each in (model, model.get_env()) if each is not None]
-    games = [space.game for space in spaces if hasattr(space, "game")]
-    if not games or games[0] != games[-1]:
-        raise SettingError(
-            "GymPrincipal cannot tell this model's game: its observations are not those of one "
-            "teachlib/Incentive-v0. Give the game as trained_in, and whatever a wrapper did to the "
-            "observations as normalize."
-        )
-    return IncentiveGame(**games[0])
-
-
-def _tells_probabilities(model: Any) -> bool:
-    """Whether `predict` is Stable-Baselines3's own draw from the policy's distribution."""
-    policy: Any = getattr(model, "policy", None)
-    return hasattr(policy, "get_distribution") and all(
-        each.predict.__module__.startswith("stable_baselines3.") for each in (model, policy)
+def _training_env(model: Any) -> Any:
+    """The environment in which the model learned, if it still holds that very one."""
+    # A new environment makes it forget its last observation, and a loaded model has its own spaces.
+    has_learned = getattr(model, "_last_obs", None) is not None and model.env is not None
+    if has_learned and model.env.observation_space is model.observation_space:
+        return model.env
+    raise SettingError(
+        "This model does not hold an environment in which it has learned, so it cannot show what "
+        "it saw there. Give GymPrincipal its game as trained_in, and as normalize the function "
+        "that changed its observations, such as VecNormalize's normalize_obs, or False for none."
     )
 
 
-def _probabilities(policy: Any, seen: Floats) -> Floats:
-    policy.set_training_mode(False)
-    observations, _ = policy.obs_to_tensor(seen)
-    return policy.get_distribution(observations).distribution.probs.numpy(force=True)
+def _require_own_observations(env: Any, game: IncentiveGame) -> None:
+    env.reset()
+    for step in range(game.horizon - 1):  # A whole episode would enter the training's log.
+        seen, *_ = env.step([step % len(game.levels)] * env.num_envs)
+        if not np.array_equal(seen, env.get_attr("seen")):
+            raise SettingError(
+                "A wrapper changed what this model saw while it learned. Give GymPrincipal "
+                "the function that does so as normalize, such as VecNormalize's normalize_obs."
+            )

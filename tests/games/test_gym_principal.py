@@ -1,3 +1,4 @@
+import re
 import threading
 from dataclasses import replace
 
@@ -5,12 +6,14 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import NormalizeObservation, TransformObservation
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 from teachlib import UCB, Exam, IncentiveGame, Runner, leaderboard
 from teachlib.games.gym import GymPrincipal
 from teachlib.games.moves import own_copy
+from teachlib.paths import BOOK_ROOT
 
 GAME = IncentiveGame(horizon=30, noise=0, target=2)
 AGENT = GAME.population(1)
@@ -47,48 +50,77 @@ def dqn():
     return DQN("MlpPolicy", envs(), buffer_size=60, exploration_final_eps=0.5, seed=0).learn(60)
 
 
-def test_a_model_plays_as_it_does_behind_its_normalisation(normalised):
-    env, paid = normalised.get_env(), []
-    seen = env.reset()
+def paid_in(env, model):
+    seen, paid = env.reset(), []
     for _ in range(30):
-        actions, _ = normalised.predict(seen, deterministic=True)
+        actions, _ = model.predict(seen, deterministic=True)
         seen, *_ = env.step(actions)
         paid.append(actions[0] / 2)
-    principal = GymPrincipal(normalised)
-    for each in (principal, own_copy(own_copy(principal)), replace(principal, episodes=2)):
+    return paid
+
+
+def test_a_model_plays_as_it_does_behind_its_normalisation(normalised):
+    env = normalised.get_env()
+    principal = GymPrincipal(normalised, deterministic=True, normalize=env.normalize_obs)
+    paid = paid_in(env, normalised)
+    for each in (principal, own_copy(principal), replace(principal, episodes=2)):
         assert levels(each)[0].tolist() == paid
-    assert levels(GymPrincipal(normalised, normalize=lambda seen: seen))[0].tolist() != paid
+    assert levels(replace(principal, normalize=False))[0].tolist() != paid
 
 
-def test_a_saved_model_keeps_its_game_and_asks_for_its_normalisation(plain, normalised, tmp_path):
-    plain.save(tmp_path / "plain")
-    loaded = GymPrincipal(PPO.load(tmp_path / "plain"))
-    assert loaded.trained_in.target == 2
-    np.testing.assert_array_equal(levels(loaded), levels(GymPrincipal(plain)))
-    with pytest.raises(ValueError, match="cannot tell this model's game"):
-        GymPrincipal(PPO.load(tmp_path / "plain", env=envs(target=3)))
+def without_the_last_level(env):
+    mask = np.arange(32) != 30
+    return TransformObservation(env, lambda seen: seen * mask, env.observation_space)
 
-    normalised.save(tmp_path / "model")
-    normalised.get_env().save(tmp_path / "statistics")
+
+WRAPPED = {
+    "VecNormalize": lambda: VecNormalize(envs()),
+    "NormalizeObservation": lambda: NormalizeObservation(envs().envs[0]),
+    "frames": lambda: VecFrameStack(envs(), 2),
+    "one feature hidden": lambda: without_the_last_level(envs().envs[0]),
+}
+
+
+@pytest.mark.parametrize("wrapper", WRAPPED)
+def test_any_wrapper_that_changed_the_observations_is_found_by_playing(wrapper):
+    with pytest.raises(ValueError, match=r"A wrapper changed.*as normalize"):
+        GymPrincipal(trained(WRAPPED[wrapper]()))
+
+
+def test_a_wrapper_that_leaves_the_observations_alone_needs_no_word():
+    principal = GymPrincipal(trained(VecNormalize(envs(cost=2), norm_obs=False)))
+    assert principal.trained_in == replace(GAME, cost=2)
+
+
+@pytest.mark.parametrize("kind", ["plain", "normalised", "dqn"])
+@pytest.mark.parametrize("force_reset", [True, False])
+def test_a_loaded_model_is_refused_until_told_what_it_saw(kind, force_reset, request, tmp_path):
+    model = request.getfixturevalue(kind)
+    model.save(tmp_path / "model")
     for env in (None, envs()):
-        with pytest.raises(ValueError, match=r"VecNormalize\.load"):
-            GymPrincipal(PPO.load(tmp_path / "model", env=env))
-    loaded = PPO.load(tmp_path / "model", env=VecNormalize.load(tmp_path / "statistics", envs()))
-    np.testing.assert_array_equal(levels(GymPrincipal(loaded)), levels(GymPrincipal(normalised)))
+        loaded = type(model).load(tmp_path / "model", env=env, force_reset=force_reset)
+        for half in ({}, {"trained_in": GAME}, {"normalize": False}):
+            with pytest.raises(ValueError, match="its game as trained_in, and as normalize"):
+                GymPrincipal(loaded, **half)
 
 
-def test_a_saved_off_policy_model_needs_its_environment(dqn, tmp_path):
-    dqn.save(tmp_path / "model")
-    with pytest.raises(ValueError, match=r"DQN\.load\(path, env=env\)"):
-        GymPrincipal(DQN.load(tmp_path / "model"))
-    loaded = DQN.load(tmp_path / "model", env=envs())
-    np.testing.assert_array_equal(levels(GymPrincipal(loaded)), levels(GymPrincipal(dqn)))
+def test_the_manuals_saved_dqn_plays_as_it_did_behind_its_normalisation(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    env = VecNormalize(envs(target=6))
+    model = DQN("MlpPolicy", env, buffer_size=60, exploration_final_eps=0.5, seed=0).learn(60)
+    env.training = False
+    model.save("model.zip")
+    env.save("statistics.pkl")
+    page = (BOOK_ROOT / "book/manual/gymnasium.md").read_text(encoding="utf-8")
+    names = globals() | {"envs": envs(target=6)}
+    exec(re.search("statistics = .*?(?=```)", page, re.DOTALL)[0], names)
+    played = replace(GAME, target=6).play(UCB(0.17), own_copy(own_copy(names["mine"])), AGENT)
+    assert played.levels[0].tolist() == paid_in(env, model)
 
 
-def test_a_model_whose_observations_a_wrapper_changed_is_refused():
-    env = gymnasium.wrappers.NormalizeObservation(envs().envs[0])
-    with pytest.raises(ValueError, match="whatever a wrapper did"):
-        GymPrincipal(PPO("MlpPolicy", env))
+def test_dqn_is_greedy_and_the_model_keeps_its_exploration(dqn):
+    assert levels(GymPrincipal(dqn))[0].tolist() == paid_in(envs(), dqn)
+    assert dqn.exploration_rate == 0.5
 
 
 class Recurrent:
@@ -99,24 +131,24 @@ class Recurrent:
         return state % 3, state
 
 
-@pytest.mark.parametrize("kind", ["plain", "dqn", "other"])
-def test_sampling_repeats_and_is_the_same_alone_as_in_a_batch(kind, request):
+@pytest.mark.parametrize("kind", ["plain", "other"])
+def test_sampling_repeats_and_each_episode_has_its_own_draws(kind, request):
     model = Recurrent() if kind == "other" else request.getfixturevalue(kind)
-    principal = GymPrincipal(model, deterministic=False, trained_in=GAME)
-    agents, before = GAME.population_of(AGENT.base_rewards.repeat(4, 0)), torch.get_rng_state()
+    principal = GymPrincipal(model, trained_in=GAME, normalize=False)
+    agents, before = GAME.population_of(AGENT.base_rewards.repeat(40, 0)), torch.get_rng_state()
     together = levels(principal, agents)
-    assert len({*map(tuple, together)}) == 4
-    np.testing.assert_array_equal(levels(principal, agents[3:]), together[3:])
+    assert len({*map(tuple, together)}) == 40
+    np.testing.assert_array_equal(levels(principal, agents), together)
     assert torch.equal(torch.get_rng_state(), before)
 
 
-def test_sampling_follows_the_policys_probabilities():
-    model, chances = PPO("MlpPolicy", envs()), [0.6, 0.1, 0.3]
+def test_a_policy_that_samples_is_sampled_by_default():
+    model, chances = trained(envs()), [0.6, 0.1, 0.3]
     torch.nn.init.zeros_(model.policy.action_net.weight)
     model.policy.action_net.bias.data = torch.tensor(chances).log()
-    paid = levels(GymPrincipal(model, deterministic=False), GAME.population(500))
+    paid = levels(GymPrincipal(model), GAME.population(500))
     assert np.unique_counts(paid).counts / paid.size == pytest.approx(chances, abs=0.015)
-    assert not levels(GymPrincipal(model)).any()
+    assert not levels(GymPrincipal(model, deterministic=True)).any()
 
 
 @pytest.mark.parametrize(
@@ -129,9 +161,9 @@ def test_a_model_for_another_game_is_listed_in_the_failures(plain, other, tmp_pa
     assert f"a game with {next(iter(other))}=" in board.failures["Mine"]
 
 
-def test_a_model_that_does_not_know_its_game_plays_only_the_papers():
-    with pytest.raises(ValueError, match=r"target=6.*trained_in"):
-        levels(GymPrincipal(Recurrent()))
+def test_another_librarys_model_must_be_told_its_game():
+    with pytest.raises(ValueError, match="its game as trained_in"):
+        GymPrincipal(Recurrent())
 
 
 def test_a_copy_leaves_the_environment_behind_and_the_model_keeps_it():

@@ -104,7 +104,7 @@ def test_a_gym_principal_scores_in_the_game_what_its_model_earns_in_the_environm
         actions.append(int(model.predict(seen, deterministic=True)[0]))
         seen, reward, *_ = env.step(actions[-1])
         total += reward
-    played = game.play(UCB(0.17), GymPrincipal(model), agent)
+    played = game.play(UCB(0.17), GymPrincipal(model, deterministic=True), agent)
     assert len(set(actions)) > 1
     assert (played.levels[0].tolist(), played.score[0]) == ([a / 2 for a in actions], total)
 
