@@ -4,7 +4,7 @@ import io
 import pickle
 from collections.abc import Sequence
 from types import FunctionType, ModuleType
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar
 
 import cloudpickle
 import numpy as np
@@ -14,8 +14,6 @@ from teachlib.dice import Dice
 from teachlib.limits import Expected, SettingError
 
 Player = TypeVar("Player")
-
-_CODE = (type, ModuleType)
 
 
 class IllegalMove(Expected, ValueError):
@@ -40,14 +38,19 @@ class Withholding:
 
 
 def own_copy(player: Player) -> Player:
-    """A whole copy to play with, or a `SettingError` that names what cannot be copied."""
+    """A whole copy to play with, or a `SettingError` that says what cannot be copied."""
+    stream = io.BytesIO()
+    writer = _Writer(stream)
     try:
-        return _copied(player, {})
+        writer.dump(player)
+        stream.seek(0)
+        reader = pickle.Unpickler(stream)
+        reader.persistent_load = writer.aside.get  # type: ignore[method-assign]
+        return reader.load()
     except Exception as error:  # Pickling fails in many ways.
-        name = type(player).__name__
         raise SettingError(
-            f"{name} cannot be copied, because of {_uncopyable_part(player)} ({error}). Games play "
-            "with copies, so make that part in reset(), or keep it outside the object."
+            f"{type(player).__name__} cannot be copied ({error}). Games play with copies, so make "
+            "that part in reset(), or keep it outside the object."
         ) from error
 
 
@@ -57,40 +60,16 @@ class _Writer(cloudpickle.Pickler):
     Otherwise, loading would give a notebook's live class new methods, cut off from its globals.
     """
 
-    def __init__(self, stream: io.BytesIO, aside: dict[int, object]) -> None:
+    def __init__(self, stream: io.BytesIO) -> None:
         super().__init__(stream)
-        self.aside = aside
+        self.aside: dict[int, object] = {}
 
     def persistent_id(self, part: object) -> int | None:
         # A function made inside another may close over the player, so it is copied too.
         is_top_level = type(part) is FunctionType and "<locals>" not in part.__code__.co_qualname
-        if is_top_level or isinstance(part, _CODE):
+        if is_top_level or isinstance(part, type | ModuleType):
             self.aside[id(part)] = part
         return id(part) if id(part) in self.aside else None
-
-
-class _Reader(pickle.Unpickler):
-    aside: dict[int, object]
-
-    def persistent_load(self, identity: int) -> object:
-        return self.aside[identity]
-
-
-def _copied(thing: Player, aside: dict[int, object]) -> Player:
-    _Writer(stream := io.BytesIO(), aside).dump(thing)
-    stream.seek(0)
-    reader = _Reader(stream)
-    reader.aside = aside
-    return cast(Player, reader.load())
-
-
-def _uncopyable_part(player: object) -> str:
-    for name, value in getattr(player, "__dict__", {}).items():
-        try:
-            _copied(value, {id(player): player})  # A part that points back is not to blame.
-        except Exception:
-            return f"its attribute {name!r}"
-    return "something that it holds"
 
 
 def started(agent: Player, n_arms: int, dice: Dice) -> Player:
@@ -102,7 +81,7 @@ def started(agent: Player, n_arms: int, dice: Dice) -> Player:
         )
     copied: Any = own_copy(agent)
     copied.reset(n_arms, dice)
-    return cast(Player, copied)
+    return copied
 
 
 def _illegal(player: object, problem: str) -> IllegalMove:
@@ -117,10 +96,11 @@ def _one_number_each(player: object, move: object, n_episodes: int) -> Array:
     if numbers.dtype.kind not in "biuf":
         raise _illegal(player, f"{move!r:.60}; it must return an array of numbers")
     if numbers.shape != (n_episodes,):
-        wanted = f"one number for each episode, shape ({n_episodes},)"
-        raise _illegal(player, f"shape {numbers.shape}; it must return {wanted}")
-    if numbers.dtype.kind == "f" and np.count_nonzero(np.isnan(numbers)):
-        raise _illegal(player, "NaN")
+        raise _illegal(
+            player,
+            f"shape {numbers.shape}; it must return one number for each episode, shape "
+            f"({n_episodes},)",
+        )
     return numbers
 
 
@@ -142,7 +122,7 @@ def checked_levels(
     levels = _one_number_each(principal, move, n_episodes).astype(float, copy=False)
     if allowed is None:
         if not np.isfinite(levels).all():
-            raise _illegal(principal, "an infinite adjustment")
+            raise _illegal(principal, "NaN or an infinite adjustment")
         return levels
     if sum(np.count_nonzero(levels == level) for level in set(allowed)) < n_episodes:
         wrong = levels[~np.isin(levels, allowed)][0]

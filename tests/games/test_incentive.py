@@ -125,7 +125,7 @@ def test_a_principal_that_writes_on_its_view_does_not_change_the_game():
         (0, r"shape \(\)", r"shape \(\)"),
         (None, "None", "None"),
         ([[0], [0, 1], 0], "an array of numbers", "an array of numbers"),
-        ([0, np.nan, 0], "NaN", "NaN"),
+        ([0, np.nan, 0], "arm nan", "level nan"),
         ([0, 10, 0], "arm 10", "level 10"),
         ([0, -1, 0], "arm -1", "level -1"),
         ([0, 0.3, 0], "arm 0.3", "level 0.3"),

@@ -81,11 +81,10 @@ def test_a_notebooks_class_and_globals_stay_live():
     assert (copied.current(), names["calls"]) == (1, [1, 1])
 
 
-def test_what_cannot_be_copied_is_refused_by_name():
+def test_what_cannot_be_copied_is_refused_with_its_kind():
     principal = NoIntervention()
-    principal.helper = {"owner": principal}
     principal.guard = [threading.Lock()]
-    with pytest.raises(ValueError, match=r"NoIntervention cannot be copied.*attribute 'guard'"):
+    with pytest.raises(ValueError, match=r"NoIntervention cannot be copied.*_thread.lock"):
         own_copy(principal)
 
 
@@ -93,4 +92,4 @@ def test_such_a_principal_is_listed_in_the_failures(tmp_path):
     principal = Learns()
     principal.guard = threading.Lock()
     board = leaderboard({"Mine": principal}, Runner(tmp_path, n_jobs=1), EXAM, learners={})
-    assert "'guard'" in board.failures["Mine"]
+    assert "_thread.lock" in board.failures["Mine"]
