@@ -26,7 +26,9 @@ def _highest_bound(sums: Floats, counts: Floats, beta: float) -> Ints:
 class DiscountedUCB:
     """UCB on sums and counts that shrink by `discount` each step (Garivier and Moulines, 2011).
 
-    The default discount is `1 - 1 / (10 * arms)`.
+    It pulls the largest `sum / n + beta * sqrt(ln(total of n) / n)`. SMPyBandits' version also
+    forces a pull of any arm whose discounted count n is under 1, and this one does not. The default
+    discount is `1 - 1 / (10 * arms)`.
     """
 
     discount: float | None = None
@@ -55,7 +57,11 @@ class DiscountedUCB:
 
 @dataclass
 class SlidingWindowUCB:
-    """UCB on the last `window` steps, by default 10 for each arm (Garivier and Moulines, 2011)."""
+    """UCB on the last `window` steps, by default 10 for each arm (Garivier and Moulines, 2011).
+
+    It pulls the largest `mean + beta * sqrt(ln(steps in the window) / n)`, and first any arm that
+    has left the window. SMPyBandits' version explores more: its beta is 1, and its window 1,000.
+    """
 
     window: int | None = None
     beta: float = math.sqrt(1 / 2)

@@ -23,8 +23,8 @@ class DecayingEpsilonGreedy(SampleMeans):
         require("decay", self.decay, 0)
 
     def act(self) -> Ints:
-        self.explores = self.dice.uniform() < self.epsilon * math.exp(-self.decay * (self.t - 1))
-        return np.where(self.explores, self.dice.integers(self.n_arms), self.means.argmax(axis=1))
+        explores = self.dice.uniform() < self.epsilon * math.exp(-self.decay * (self.t - 1))
+        return np.where(explores, self.dice.integers(self.n_arms), self.means.argmax(axis=1))
 
 
 @dataclass

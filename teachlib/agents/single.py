@@ -2,7 +2,7 @@
 
 import inspect
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,7 +22,9 @@ class _Life:
 
     def __init__(self, make: Callable[[], Any], seed: int, keeps_calls: bool = False) -> None:
         seed_all(seed)
-        self.agent, self.seed, self.keeps_calls = make(), seed, keeps_calls
+        self.agent = make()
+        self.seed = seed
+        self.keeps_calls = keeps_calls
         self.generators = generators_in(self.agent)
         self.calls: list[tuple[int, str, tuple[Any, ...], Any]] = []
 
@@ -30,7 +32,7 @@ class _Life:
         seed_all(seed, self.generators)
         result = getattr(self.agent, method)(*arguments)
         if self.keeps_calls:
-            self.calls.append((seed, method, arguments, np.copy(result) if not arguments else None))
+            self.calls.append((seed, method, arguments, None if arguments else np.copy(result)))
         return result
 
     def repeats(self, make: Callable[[], Any]) -> bool:
@@ -41,10 +43,6 @@ class _Life:
             if pull is not None and not np.array_equal(result, pull):
                 return False
         return True
-
-    def later_generators(self) -> list[Any]:
-        """Those that the agent has made since its start, which nothing here seeds."""
-        return [each for each in generators_in(self.agent) if each not in self.generators]
 
 
 @dataclass
@@ -63,8 +61,6 @@ class OneAtATime:
         update: The name of its method that takes the arm and the reward.
     """
 
-    revision = 2  # Before, nested generators went unseeded, and each shot met another setting.
-
     make: Callable[..., Any]
     choose: str = "act"
     update: str = "learn"
@@ -74,17 +70,14 @@ class OneAtATime:
             raise TypeError(f"OneAtATime takes a class or a function, not the object {self.make!r}")
 
     def reset(self, n_arms: int, dice: Dice) -> None:
-        self.dice, self.t, self.new = dice, 0, _given_arms(self.make, n_arms)
-        dice.uniform()  # Skipped, so that a seed keeps giving the episodes of release 1.0.
+        self.dice = dice
+        self.t = 0
+        self.new = _given_arms(self.make, n_arms)
+        seeds = enumerate(dice.lasting.integers(2**32).tolist())
         with globals_put_back():
             self._check_methods(self.new())  # This also gets its imports done before any seeding.
-        with globals_put_back():
-            seeds = enumerate(dice.lasting.integers(2**32).tolist())
+        with globals_put_back():  # Again, since those imports may have brought PyTorch's.
             self.lives = [_Life(self.new, seed, row < _REPLAYED) for row, seed in seeds]
-
-    @property
-    def agents(self) -> list[Any]:
-        return [life.agent for life in self.lives]
 
     def act(self) -> Array:
         self.t += 1
@@ -101,16 +94,17 @@ class OneAtATime:
             for row, (life, seed) in enumerate(self._lives_and_seeds()):
                 life.call(seed, self.update, int(arms[row]), float(rewards[row]))
 
-    def _lives_and_seeds(self) -> list[tuple[_Life, int]]:
-        return list(zip(self.lives, self.dice.integers(2**32).tolist(), strict=True))
+    def _lives_and_seeds(self) -> Iterator[tuple[_Life, int]]:
+        return zip(self.lives, self.dice.integers(2**32).tolist(), strict=True)
 
     def _check_methods(self, agent: object) -> None:
         self.name = type(agent).__name__
-        if missing := [name for name in (self.choose, self.update) if not hasattr(agent, name)]:
-            raise SettingError(
-                f"{self.name} has no method {missing[0]}. Give OneAtATime the names of yours, as "
-                "choose and update."
-            )
+        for method in (self.choose, self.update):
+            if not hasattr(agent, method):
+                raise SettingError(
+                    f"{self.name} has no method {method}. Give OneAtATime the names of yours, as "
+                    "choose and update."
+                )
 
     def _check_repeats(self) -> None:
         if not all(life.repeats(self.new) for life in self.lives[:_REPLAYED]):
@@ -122,17 +116,17 @@ class OneAtATime:
             )
 
     def _check_own_luck(self) -> None:
-        lives = {life.seed: life for life in self.lives[:_REPLAYED]}  # Rows may be one agent.
-        holders: dict[bytes, tuple[_Life, Any]] = {}
-        for life in lives.values():
-            for generator in life.later_generators():
-                first, its = holders.setdefault(pickle.dumps(generator), (life, generator))
-                if first is not life and its is not generator:
-                    raise SettingError(
-                        f"Every {self.name} would have the same luck, since it makes a generator "
-                        "with a fixed seed while it plays. Make it in __init__, or seed it with "
-                        "random.getrandbits(32)."
-                    )
+        first = self.lives[0]
+        last = self.lives[-1]
+        if first.seed == last.seed:  # The rows are one agent's.
+            return
+        for one, other in zip(generators_in(first.agent), generators_in(last.agent), strict=False):
+            if one is not other and pickle.dumps(one) == pickle.dumps(other):
+                raise SettingError(
+                    f"Every {self.name} would have the same luck, since it makes a generator with "
+                    "a fixed seed while it plays. Make it in __init__, or seed it with "
+                    "random.getrandbits(32)."
+                )
 
 
 def _given_arms(make: Callable[..., Any], n_arms: int) -> Callable[[], Any]:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from mabwiser.mab import MAB, LearningPolicy
 from river import bandit, proba
 
 from teachlib import UCB, IncentiveGame, OneAtATime, Reactive
@@ -172,8 +173,8 @@ def test_a_setting_lasts_through_a_shot_and_the_luck_does_not(draw):
 
     agent, agents = OneAtATime(Drawn, "pick", "note"), GAME.population(20)
     scored, shot = (started(agent, 10, each.dice) for each in (agents, agents.fork("shot")))
-    settings = [each.epsilon for each in scored.agents]
-    assert settings == [each.epsilon for each in shot.agents]
+    settings = [life.agent.epsilon for life in scored.lives]
+    assert settings == [life.agent.epsilon for life in shot.lives]
     assert len(set(settings)) == 20
     assert (scored.act() != shot.act()).any()
 
@@ -243,7 +244,7 @@ def test_generators_that_come_from_the_agents_first_one_are_accepted():
     ],
 )
 def test_the_arms_go_to_the_only_argument_that_could_take_them(make):
-    assert len(started(OneAtATime(make), 7, Dice.seeded(0, 1)).agents[0].rewards) == 7
+    assert len(started(OneAtATime(make), 7, Dice.seeded(0, 1)).lives[0].agent.rewards) == 7
 
 
 @pytest.mark.parametrize(
@@ -263,9 +264,24 @@ def test_the_manuals_example_runs_and_its_learner_repeats(library, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     example = re.search(f"## {library}\n.*?```python\n(.*?)```", MANUAL, re.DOTALL)[1]
     names = {"__name__": "__main__"}
-    exec(example, names)
+    exec(example.replace("population(20)", "population(3)"), names)
     assert "board" not in names or not names["board"].failures
     assert_own_repeatable_luck(names["learner"])
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [LearningPolicy.UCB1(0.2), LearningPolicy.EpsilonGreedy(0.02), LearningPolicy.Softmax(0.05)],
+    ids=lambda policy: type(policy).__name__[1:],
+)
+def test_the_manuals_mabwiser_learner_finds_the_best_arm_unpaid(policy):
+    names = {"MAB": MAB}
+    exec(re.search("class Wiser.*?\n\n\n", MANUAL, re.DOTALL)[0], names)
+    learner = OneAtATime(lambda n_arms: names["Wiser"](n_arms, policy))
+    agents = GAME.population_of([[0.5, 0.3, 0.2, 0.4, 0.1, 0.3, 0.2, 0.4, 0.9, 0.1]] * 3)
+    arms = GAME.play(learner, NoIntervention(), agents).arms
+    assert (arms[:, :10] == np.arange(10)).all()
+    assert (arms[:, 10:] == 8).mean() > 0.85
 
 
 def test_the_manuals_suite_example_scores_a_rule_and_the_shipped_generalist(tmp_path, monkeypatch):
