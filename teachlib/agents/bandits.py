@@ -20,7 +20,9 @@ class SampleMeans:
     """
 
     def reset(self, n_arms: int, dice: Dice) -> None:
-        self.n_arms, self.dice, self.t = n_arms, dice, 1
+        self.n_arms = n_arms
+        self.dice = dice
+        self.t = 1
         self.counts, self.sums, self.widths = np.zeros((3, len(dice), n_arms))
         self.means = np.full((len(dice), n_arms), np.inf)
         self._row_starts = np.arange(len(dice)) * n_arms
@@ -101,7 +103,8 @@ class EXP3:
         require("w", self.w, 0, 1)
 
     def reset(self, n_arms: int, dice: Dice) -> None:
-        self.eta, self.dice = self.w / n_arms, dice
+        self.eta = self.w / n_arms
+        self.dice = dice
         self.estimates = np.zeros((len(dice), n_arms))
 
     def act(self) -> Ints:
@@ -116,8 +119,6 @@ class EXP3:
 @dataclass
 class Mixture(SampleMeans):
     """Each agent runs UCB or epsilon-greedy, with a setting from a range, in all its episodes."""
-
-    revision = 2  # Before, each shot met another setting.
 
     betas: tuple[float, float] = (0.1, 0.75)
     epsilons: tuple[float, float] = (0.05, 0.55)
