@@ -124,7 +124,7 @@ def checked_levels(
         if not np.isfinite(levels).all():
             raise _illegal(principal, "NaN or an infinite adjustment")
         return levels
-    if sum(np.count_nonzero(levels == level) for level in set(allowed)) < n_episodes:
+    if sum(np.count_nonzero(levels == level) for level in allowed) < n_episodes:
         wrong = levels[~np.isin(levels, allowed)][0]
         raise _illegal(principal, f"level {wrong}; the game allows {tuple(allowed)}")
     return levels
