@@ -1,22 +1,26 @@
 """MERMAIDE's experiments as runs: train one method on one kind of agent, then test it on many."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 
-from teachlib.agents import EXP3, Agent
+from teachlib.agents.bandits import EXP3
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Array, Floats
-from teachlib.games.incentive import IncentiveGame, Population
+from teachlib.games.incentive import IncentiveGame, Population, Principal
+from teachlib.games.moves import own_copy
 from teachlib.limits import SettingError, require, require_device
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
 from teachlib.principals.world_model import WorldModel
 from teachlib.runs.paper import SEEDS, TEST_AGENTS, family_of
-from teachlib.runs.scoring import Exam
 from teachlib.store.identity import in_library
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
-from teachlib.training.mermaide import Adapting, Practice, new_learner, scores_by_shots
+from teachlib.training.mermaide import Adapting, Practice, new_learner
 from teachlib.training.recurrent import Learner, Recipe, Trainer
 
 STATED = Recipe(updates=240)
@@ -51,14 +55,18 @@ class MermaideTraining(Run):
     @property
     def episodes(self) -> int:
         """How many it trains on, MAML's shots included."""
-        return self.recipe.updates * self.recipe.episodes * self.n_train_agents
+        return self.recipe.updates * self.recipe.episodes * len(self.training_agents())
+
+    def training_agents(self) -> Population:
+        """A table of base rewards may give fewer than `n_train_agents`."""
+        return self.game.population(self.n_train_agents, self.seed, "train")
 
     def trainer(self, device: str = "cpu") -> Trainer:
         """An untrained learner in its loop. Call `update` on it to train step by step."""
         require_device(device)
         method = METHODS[self.method]
         learner = new_learner(self.game, method, self.recipe, self.seed, device)
-        agents = self.game.population(self.n_train_agents, self.seed, "train")
+        agents = self.training_agents()
         calls = 1 + method.meta_learns if self.fresh_agents else None  # MAML plays twice.
         practice = Practice(self.game, self.agent, agents, method, learner.world_model, calls)
         return Trainer(learner, practice, len(agents), self.recipe, method.meta_learns)
@@ -67,7 +75,7 @@ class MermaideTraining(Run):
         trainer = self.trainer(device)
         return Result({"curve": trainer.train()}, trainer.learner.to_arrays())
 
-    def principal(self, record: Record) -> Adapting:
+    def principal(self, record: Record) -> Principal:
         """The trained principal, ready for `game.play`. Given shots, it follows Algorithm 2."""
         learner = Learner.from_arrays(record.weights())
         return Adapting(
@@ -91,9 +99,6 @@ class MermaideTraining(Run):
     def _seconds(self, episodes: float) -> float:
         return 1.2e-5 * episodes * self.game.horizon * (self.recipe.size / 128) ** 2
 
-    def headline(self, record: Record) -> float:
-        return float(record["curve"][-20:].mean())
-
     @property
     def ships_weights(self) -> bool:
         """Only the first seed's, but for the MERMAIDE that meets the suite of learners."""
@@ -104,7 +109,8 @@ class MermaideTraining(Run):
 class MermaideRun(MermaideTraining):
     """One method, trained on agents that all run `agent`, and tested by Algorithm 2.
 
-    The training is a run of its own, so another test uses the weights that are stored.
+    The training is a run of its own, so another test uses the weights that are stored. The test
+    plays `principal(record)`, so a subclass may return another principal there.
 
     Args:
         method: MF-RL, MF-MAML, SB-RL, SB-MAML, WM-RL or MERMAIDE.
@@ -162,59 +168,51 @@ class MermaideRun(MermaideTraining):
         return self.compute_from(super().compute(device), device)
 
     def compute_from(self, trained: Result, device: str = "cpu") -> Result:
-        measures = self._measures(trained.weights, self.population(), device)
+        untested = Record(
+            self, trained.arrays, {}, Path(), "trained", unsaved_weights=trained.weights
+        )
+        with torch.device(device):
+            principal = self.principal(untested)
+        measures = self._measures(principal, self.population())
         return Result(trained.arrays | measures, trained.weights)
 
-    def _measures(
-        self, weights: dict[str, Array], population: Population, device: str = "cpu"
-    ) -> dict[str, Array]:
-        learner = Learner.from_arrays(weights, device)
+    def _measures(self, principal: Principal, population: Population) -> dict[str, Array]:
         return {
             f"{what}/{name}": array.astype("f4")
             for name, agent in self.tests.items()
-            for what, array in self.test(learner, agent, population).items()
+            for what, array in self.test(principal, agent, population).items()
         }
 
     def rescore(self, record: Record) -> dict[str, Array]:
-        names = list(self.tests)
-        few = replace(
-            self, tests={name: self.tests[name] for name in names[:: len(names) // 3 + 1]}
-        )
-        measures = few._measures(record.weights(), self.population()[: 10 if self.shots < 5 else 5])
+        """Every test setting, on a few agents. `paid` is a mean over all, and so is left out."""
+        measures = self._measures(self.principal(record), self.population()[:10])
         return {name: array for name, array in measures.items() if not name.startswith("paid/")}
 
-    def scores_in(self, record: Record, exam: Exam) -> Floats | None:
+    def scores_in(self, record: Record, exam: Any) -> Floats | None:
         same_agents = (exam.game, exam.seed, self.split) == (self.game, 0, "test")
+        own_agents = type(self).population is not MermaideRun.population
         covers = exam.n_agents <= self.n_agents and exam.shots in (0, self.shots)
         same_tests = all(self.tests.get(name) == agent for name, agent in exam.tests.items())
-        if not (type(self) is MermaideRun and same_agents and covers and same_tests):
+        if own_agents or not (same_agents and covers and same_tests):
             return None
-        return np.vstack([scores([record], t, exam.shots > 0) for t in exam.tests])[
-            :, : exam.n_agents
-        ]
+        by_test = np.vstack([scores([record], test, exam.shots > 0) for test in exam.tests])
+        return by_test[:, : exam.n_agents]
 
-    def adapted_scores(
-        self, learner: Learner, agent: Agent, population: Population, shots: Sequence[int]
-    ) -> Floats:
-        """Algorithm 2 with this run's size of shot: `(shots, agents)`."""
-        test = self.game, agent, population, METHODS[self.method], learner
-        return scores_by_shots(*test, shots, self.shot_size, self.recipe.baseline == "plain")
-
-    def test(self, learner: Learner, agent: Agent, population: Population) -> dict[str, Array]:
-        method = METHODS[self.method]
-        scores, paid, repeated, foreseen = [], [], [], []
+    def test(self, principal: Principal, agent: Agent, population: Population) -> dict[str, Array]:
+        """The record's arrays for one test setting."""
+        unadapted, paid, repeated, foreseen = [], [], [], []
         for agents in population.batches(200):
-            principal = RecurrentPrincipal(method, learner.policy, learner.world_model)
-            played = self.game.play(agent, principal, agents)
-            scores.append(played.score)
+            player = own_copy(principal)
+            played = self.game.play(agent, player, agents)
+            unadapted.append(played.score)
             paid.append(played.levels.sum(axis=0) / len(population))
             last_arms = np.pad(played.arms[:, :-1], ((0, 0), (1, 0)))  # The first guess is arm 0.
             repeated.append((played.arms == last_arms).mean(axis=1))
-            if principal.guesses:
-                foreseen.append((played.arms == np.transpose(principal.guesses)).mean(axis=1))
-        (adapted,) = self.adapted_scores(learner, agent, population, [self.shots])
+            if isinstance(player, RecurrentPrincipal) and player.guesses:
+                foreseen.append((played.arms == np.transpose(player.guesses)).mean(axis=1))
+        adapted = self.game.play(agent, own_copy(principal), population, self.shots)
         return {
-            "scores": np.stack([np.concatenate(scores), adapted]),
+            "scores": np.stack([np.concatenate(unadapted), adapted.score]),
             "paid": np.sum(paid, axis=0),
             "repeat_accuracy": np.concatenate(repeated),
         } | ({"world_accuracy": np.concatenate(foreseen)} if foreseen else {})
@@ -222,9 +220,6 @@ class MermaideRun(MermaideTraining):
     def estimate_seconds(self) -> float:
         weight = 1 + 0.6 * METHODS[self.method].has_world_model
         return self._seconds(len(self.tests) * self.n_agents * (1 + 2 * self.shots) * weight)
-
-    def headline(self, record: Record) -> float:
-        return float(np.mean([record[f"scores/{name}"][-1] for name in self.tests]))
 
 
 @dataclass(frozen=True)
@@ -244,8 +239,18 @@ class ShotsRun(MermaideRun):
     def ladder(self) -> list[int]:
         return [*(k for k in self.LADDER if k < self.shots), self.shots]
 
-    def test(self, learner: Learner, agent: Agent, population: Population) -> dict[str, Array]:
-        return {"scores": self.adapted_scores(learner, agent, population, self.ladder)}
+    def test(self, principal: Principal, agent: Agent, population: Population) -> dict[str, Array]:
+        batches = population.batches(getattr(principal, "agents_at_once", len(population)))
+        by_batch = [list(self._climb(own_copy(principal), agent, agents)) for agents in batches]
+        return {"scores": np.hstack(by_batch)}
+
+    def _climb(self, player: Principal, agent: Agent, agents: Population) -> Iterator[Floats]:
+        """What `game.play` scores at each of the ladder's numbers, with no shot taken twice."""
+        for k in range(self.shots + 1):
+            if k > 0:
+                self.game.take_shot(agent, player, agents, k - 1)
+            if k in self.ladder:  # A copy plays, so that a scored episode is no free shot.
+                yield self.game.play(agent, own_copy(player), agents).score
 
     def rescore(self, record: Record) -> dict[str, Array]:
         """The first shot alone. Many are a training, which drifts between processors."""
@@ -253,11 +258,11 @@ class ShotsRun(MermaideRun):
 
 
 def scores(records: list[Record], test: str, adapted: bool = True) -> Floats:
-    """One test setting's scores, `(records, agents)`, after the shots or at K = 0."""
-    return np.array([record[f"scores/{test}"][int(adapted)] for record in records], float)
+    """One test setting's scores, `(records, agents)`, after all the shots or at K = 0."""
+    return np.array([record[f"scores/{test}"][-1 if adapted else 0] for record in records], float)
 
 
-def principal_of(record: Record) -> Adapting:
+def principal_of(record: Record) -> Principal:
     """The run's trained principal, ready for `game.play`. Given shots, it follows Algorithm 2."""
     return record.run.principal(record)
 

@@ -3,16 +3,13 @@
 One task is one agent, and all tasks are adapted at once.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from teachlib.arrays import Floats
 from teachlib.limits import SettingError
-from teachlib.principals.weights import Weights, learnable, with_gradients
+from teachlib.principals.weights import Weights
 from teachlib.training.reinforce import Play, Rollout, plain_advantages, policy_loss, reinforce_loss
 
 
@@ -45,19 +42,14 @@ def per_task(weights: Weights, n_tasks: int) -> Weights:
     return {name: weight.expand(n_tasks, -1, -1) for name, weight in weights.items()}
 
 
-def sgd_step(
-    weights: Weights, loss: Tensor, rate: float, second_order: bool = False, fused: bool = True
-) -> Weights:
+def sgd_step(weights: Weights, loss: Tensor, rate: float, second_order: bool = False) -> Weights:
     """The weights less `rate` times the gradient of `loss`.
 
-    Args:
-        second_order: Whether the gradient is itself differentiable.
-        fused: Whether to multiply and subtract with one rounding. Training amplifies the last bit,
-            so each experiment keeps to the way in which its stored runs were made.
+    With `second_order`, that gradient is itself differentiable.
     """
     gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=second_order)
     return {
-        name: weight.add(gradient, alpha=-rate) if fused else weight - rate * gradient
+        name: weight.add(gradient, alpha=-rate)
         for (name, weight), gradient in zip(weights.items(), gradients, strict=True)
     }
 
@@ -73,27 +65,6 @@ def adapt(
     advantages = baseline.advantages if baseline else plain_advantages
     loss = policy_loss(shot.logits(), shot.choices, advantages(shot.returns)).sum()
     return sgd_step(shot.acting.weights, loss, rate, second_order)
-
-
-@with_gradients
-def k_shot_test(
-    weights: Weights,
-    n_tasks: int,
-    take_shot: Callable[[Weights], Weights],
-    test: Callable[[Weights], Floats],
-    shots: Sequence[int],
-) -> Floats:
-    """Algorithm 2: each task adapts its own copy of the weights, shot by shot, and is then tested.
-
-    Returns what `test` gives after each number of `shots`, `(shots, tasks)`.
-    """
-    weights, results = per_task(learnable(weights), n_tasks), {}
-    for k in range(max(shots) + 1):
-        if k > 0:
-            weights = take_shot(learnable(weights))
-        if k in shots:
-            results[k] = test(weights)
-    return np.array([results[k] for k in shots])
 
 
 def maml_loss(

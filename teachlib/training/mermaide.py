@@ -1,22 +1,19 @@
-"""MERMAIDE's methods in MERMAIDE's game: the episodes they train on, and the K-shot test."""
+"""MERMAIDE's methods in MERMAIDE's game: the episodes they train on, and the shots of a test."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 
-from teachlib.agents import Agent
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats
 from teachlib.games.incentive import Episodes, IncentiveGame, Population, View
 from teachlib.principals.gru import start_pass
 from teachlib.principals.recurrent import Method, RecurrentPrincipal, input_widths
 from teachlib.principals.weights import Weights, learnable, with_gradients
-from teachlib.training.maml import Baseline, adapt, k_shot_test, per_task
+from teachlib.training.maml import Baseline, adapt, per_task
 from teachlib.training.recurrent import Learner, Recipe
 from teachlib.training.reinforce import Rollout
-
-_ADAPTED_AT_ONCE = 25  # Each agent has its own weights, and more would not fit in the cache.
 
 
 def new_learner(
@@ -50,9 +47,8 @@ class Practice:
         agents = agents.fork("practice", call)
         own_dice = agents.dice.spawn(episodes)
         principal = RecurrentPrincipal(self.method, policy, self.world_model, True, own_dice)
-        # The world model learns neither in a test nor from MAML's adapted episodes.
-        frozen = not any(weight.requires_grad for weight in self.world_model.values())
-        principal.model_learns = not frozen and (episodes == 1 or not self.method.meta_learns)
+        # The world model learns from MAML's shot, and not from its adapted episodes.
+        principal.model_learns = episodes == 1 or not self.method.meta_learns
         played = self.game.play(self.agent, principal, agents.repeat(episodes))
         return _rollout(principal, played, len(agents))
 
@@ -64,13 +60,17 @@ def _rollout(principal: RecurrentPrincipal, played: Episodes, n_agents: int) -> 
 
 @dataclass(kw_only=True)
 class Adapting(RecurrentPrincipal):
-    """A principal for `game.play(..., shots)`: after each shot, it takes the step of `adapt`."""
+    """The K-shot test's principal (Algorithm 2), for `game.play(..., shots=K)`.
+
+    Each agent gets its own copy of the policy, which takes the step of `adapt` after each shot.
+    The world model stays as it is.
+    """
 
     baseline: Baseline | None
     rate: float
     model_learns: bool = field(default=False, compare=False)
 
-    agents_at_once = _ADAPTED_AT_ONCE
+    agents_at_once = 25  # Each agent has its own weights, and more would not fit in the cache.
 
     def act(self, view: View) -> Floats:
         if view.is_shot and view.t == 1:
@@ -90,34 +90,3 @@ class Adapting(RecurrentPrincipal):
         """The same principal, for a test without shots."""
         networks = self.method, self.policy, self.world_model
         return RecurrentPrincipal(*networks, trained_in=self.trained_in)
-
-
-def scores_by_shots(
-    game: IncentiveGame,
-    agent: Agent,
-    population: Population,
-    method: Method,
-    learner: Learner,
-    shots: Sequence[int],
-    inner_rate: float,
-    plain: bool = False,
-) -> Floats:
-    """Algorithm 2 in this game: the scores after each number of shots, `(shots, agents)`.
-
-    The scored episode has the population's own luck, as it has under every other principal.
-    """
-    baseline = None if plain else learner.baseline
-
-    def scores_of(agents: Population) -> Floats:
-        practice = Practice(game, agent, agents, method, learner.world_model)
-
-        def take_shot(policy: Weights) -> Weights:
-            return adapt(practice(policy, 1), baseline, inner_rate)
-
-        def score(policy: Weights) -> Floats:
-            principal = RecurrentPrincipal(method, policy, learner.world_model)
-            return game.play(agent, principal, agents).score
-
-        return k_shot_test(learner.policy, len(agents), take_shot, score, shots)
-
-    return np.hstack([scores_of(agents) for agents in population.batches(_ADAPTED_AT_ONCE)])

@@ -102,11 +102,12 @@ class Learner:
         return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, Array], device: str = "cpu") -> "Learner":
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Learner":
+        """From what `to_arrays` gave, on PyTorch's default device."""
         parts: dict[str, Weights] = {"policy": {}, "world_model": {}, "baseline": {}}
         for path, array in arrays.items():
             part, name = path.split("/")
-            parts[part][name] = torch.tensor(array, dtype=torch.float32, device=device)
+            parts[part][name] = torch.tensor(array, dtype=torch.float32)
         return cls(parts["policy"], parts["world_model"], Baseline(**parts["baseline"]))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
@@ -16,7 +15,7 @@ from teachlib.games.stackelberg import StackelbergGame
 from teachlib.principals.feedforward import logits
 from teachlib.principals.weights import Weights, learnable, with_gradients
 from teachlib.progress import counted
-from teachlib.training.maml import k_shot_test, per_task, sgd_step
+from teachlib.training.maml import per_task, sgd_step
 
 _STRATA = 16  # Observations over which a test averages each agent's chance of an intervention.
 
@@ -46,7 +45,7 @@ class Tasks:
     def adapt(self, weights: Weights, rate: float, second_order: bool = False) -> Weights:
         """One shot: a round with each agent, then an SGD step on that agent's own weights."""
         loss = self.loss(weights, rounds=1).sum()
-        return sgd_step(weights, loss, rate, second_order, fused=False)
+        return sgd_step(weights, loss, rate, second_order)
 
     def maml_loss(self, weights: Weights, rate: float, rounds: int, entropy_bonus: float) -> Tensor:
         """The loss on fresh rounds after one shot, differentiable through that shot's step."""
@@ -95,14 +94,19 @@ def held_out(game: StackelbergGame, n_agents: int, split: str = "test") -> Tasks
     return Tasks(game, dice.fork("types").uniform(), dice)
 
 
+@with_gradients
 def k_shot_chances(tasks: Tasks, weights: Weights, rate: float, shots: Sequence[int]) -> Floats:
     """Each agent's chance of an intervention after each number of `shots`, `(shots, agents)`."""
     tasks = Tasks(tasks.game, tasks.types, tasks.dice.fork("shots"))
     quantiles = (np.arange(_STRATA) + tasks.dice.fork("strata").uniform(1)) / _STRATA
     seen = torch.tensor(tasks.types[:, None] + tasks.game.noise * ndtri(quantiles))
 
-    def chances(adapted: Weights) -> Floats:
-        chance = logits(adapted, seen.to(adapted["head.bias"])).sigmoid().mean(dim=1)
-        return chance.numpy(force=True)
-
-    return k_shot_test(weights, len(tasks.types), partial(tasks.adapt, rate=rate), chances, shots)
+    weights = per_task(weights, len(tasks.types))
+    chances = {}
+    for k in range(max(shots) + 1):
+        if k > 0:
+            weights = tasks.adapt(learnable(weights), rate)
+        if k in shots:
+            by_observation = logits(weights, seen.to(weights["head.bias"])).sigmoid()
+            chances[k] = by_observation.mean(dim=1).numpy(force=True)
+    return np.array([chances[k] for k in shots])

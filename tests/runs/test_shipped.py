@@ -74,7 +74,11 @@ def test_each_method_has_the_best_of_as_many_trials(method):
 
     def score(trial):
         return np.mean(
-            [run.headline(SHIPPED.load(run)) for run in runs[method, trials.index(trial)]]
+            [
+                scores([SHIPPED.load(r)], t)
+                for r in runs[method, trials.index(trial)]
+                for t in r.tests
+            ]
         )
 
     assert len({Recipe(**trial) for trial in trials}) == 10

@@ -13,7 +13,7 @@ from teachlib.principals.recurrent import METHODS
 from teachlib.runs.mermaide import MermaideRun
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.runs.stackelberg import StackelbergRun
-from teachlib.training.mermaide import Adapting, new_learner, scores_by_shots
+from teachlib.training.mermaide import Adapting, new_learner
 from teachlib.training.ppo import PPO
 from teachlib.training.sac import SAC
 from teachlib.training.stackelberg import Pretraining
@@ -78,9 +78,6 @@ def test_a_shot_at_another_horizon_is_refused_by_name(horizon):
     game, refusal = replace(GAME, horizon=horizon), f"horizon=12.*shot.*horizon={horizon}"
     with pytest.raises(SettingError, match=refusal):
         levels(adapting(), game)
-    learner = new_learner(GAME, METHOD, RECIPE, 0)
-    with pytest.raises(SettingError, match=refusal):
-        scores_by_shots(game, AGENT, game.population(2), METHOD, learner, [1], 0.1)
 
 
 def test_another_horizon_will_do_without_a_shot_or_without_a_baseline():

@@ -13,7 +13,7 @@ from teachlib.principals.gru import start_pass
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
 from teachlib.runs.mermaide import MermaideRun
 from teachlib.training.maml import adapt, maml_loss, per_task
-from teachlib.training.mermaide import scores_by_shots
+from teachlib.training.mermaide import Adapting
 from teachlib.training.recurrent import Recipe
 from teachlib.training.reinforce import group_advantages, policy_loss
 
@@ -146,10 +146,14 @@ def test_testing_adapts_a_copy_and_leaves_the_learner_as_it_was():
     trainer = small_run("MERMAIDE", updates=2).trainer()
     trainer.train()
     learner, before = trainer.learner, copy.deepcopy(trainer.learner)
-    test = GAME, UCB(0.3), GAME.population(30), METHODS["MERMAIDE"], learner
-    unadapted, adapted = scores_by_shots(*test, [0, 2], 0.1)
-    assert (unadapted != adapted).any()
-    np.testing.assert_array_equal(scores_by_shots(*test, [2], 0.0)[0], unadapted)
+
+    def scores(rate, shots):
+        networks = METHODS["MERMAIDE"], learner.policy, learner.world_model
+        principal = Adapting(*networks, baseline=learner.baseline, rate=rate)
+        return GAME.play(UCB(0.3), principal, GAME.population(30), shots).score
+
+    assert (scores(0.1, shots=0) != scores(0.1, shots=2)).any()
+    np.testing.assert_array_equal(scores(0.0, shots=2), scores(0.1, shots=0))
     torch.testing.assert_close(learner.policy, before.policy, rtol=0, atol=0)
     torch.testing.assert_close(learner.world_model, before.world_model, rtol=0, atol=0)
     torch.testing.assert_close(vars(learner.baseline), vars(before.baseline), rtol=0, atol=0)
