@@ -41,6 +41,7 @@ parts:
       - file: book/manual/run-store
       - file: book/manual/binder
       - file: book/manual/your-own
+      - file: book/manual/variants
       - file: book/manual/shots
       - file: book/manual/learners
       - file: book/manual/gymnasium

@@ -13,6 +13,7 @@ HOMES = {
     "TeachingGame": "games.teaching",
     "Reactive": "principals.rules",
     "WorldModel": "principals.world_model",
+    "Variant": "principals.variant",
     "Recipe": "training.recurrent",
     "MermaideRun": "runs.mermaide",
     "Runner": "store.runner",

@@ -6,20 +6,12 @@ from torch import Tensor
 
 from teachlib.arrays import Floats
 from teachlib.kernels import gru_compiled
-from teachlib.kernels.gru_layer import Layer, Tape, blank, distinct, replay, times
+from teachlib.kernels.gru_layer import Layer, Tape, blank, replay, times
 
 
-def require_inputs(inputs: Floats, n_episodes: int, width: int) -> None:
-    """Refuse another shape by name. The compiled loops check nothing."""
-    shape = np.shape(inputs)
-    if len(shape) == 2 and shape[1] != width:
-        raise ValueError(
-            f"these weights take {width} inputs, not {shape[1]}: they belong to another game"
-        )
-    if shape != (n_episodes, width):
-        raise ValueError(
-            f"expected {width} inputs for each of {n_episodes} episodes, not the shape {shape}"
-        )
+def shared(weights: dict[str, Tensor]) -> bool:
+    """Whether all tasks have the very same weights, and so can play as one task."""
+    return all(weight.stride(0) == 0 for weight in weights.values())
 
 
 def _layers(weights: dict[str, Tensor]) -> list[Layer]:
@@ -40,10 +32,11 @@ class Unroll:
         return head.is_cpu and head.dtype == torch.float32 and head.shape[1] % 4 == 0
 
     def __init__(self, weights: dict[str, Tensor], n_episodes: int, taped_steps: int = 0) -> None:
-        if not self.can_run(weights):
-            raise ValueError("the compiled loops cannot run these weights")
-        self.weights, self._taping, self._t = weights, taped_steps > 0, 0
-        fixed = {name: distinct(weight.detach()).contiguous() for name, weight in weights.items()}
+        self.weights = weights
+        self._taping = taped_steps > 0
+        self._t = 0
+        distinct = slice(1 if shared(weights) else None)
+        fixed = {name: weight.detach()[distinct].contiguous() for name, weight in weights.items()}
         self._head = fixed["head.weight"].numpy(), fixed["head.bias"].numpy()
         tasks, size, _ = fixed["head.weight"].shape
         self._batch = tasks, n_episodes // tasks
@@ -55,7 +48,13 @@ class Unroll:
 
         self._tapes, self._arrays = [], []
         slots = taped_steps or min(tasks, 2)  # Tasks take their steps in pairs.
+        heard = self._shape[1]
         for layer in _layers(fixed):
+            # After an edit to the plain GRU's shapes, the loops would run past their arrays' ends.
+            shapes = [(tasks, heard, 3 * size), (tasks, size, 3 * size), (tasks, 1, 4 * size)]
+            if [weight.shape for weight in layer] != shapes:
+                raise ValueError("the compiled loops cannot run weights of these shapes")
+            heard = size
             tape = Tape(space(slots, 4 * size), space(slots, size), space(slots + 1, size))
             tape.states[0] = 0
             self._tapes.append(tape)
@@ -63,7 +62,11 @@ class Unroll:
 
     def step(self, inputs: Floats) -> Floats:
         """From inputs `(episodes, features)` to logits `(episodes, outputs)`, without a graph."""
-        require_inputs(inputs, *self._shape)
+        if np.shape(inputs) != self._shape:  # The compiled loops check nothing.
+            raise ValueError(
+                f"these weights take inputs (episodes, features) of the shape {self._shape}, not "
+                f"{np.shape(inputs)}: they may belong to another game"
+            )
         signal = np.array(inputs, np.float32, order="C").reshape(*self._batch, self._shape[1])
         if self._taping:
             self._inputs.append(signal)

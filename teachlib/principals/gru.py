@@ -7,11 +7,13 @@ derivative. Inputs and states are `(tasks, episodes, features)`, and matrices `(
 import math
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from teachlib.arrays import Floats
 from teachlib.dice import Dice
-from teachlib.kernels.gru_unroll import Unroll, require_inputs
+from teachlib.kernels.agreement import agrees
+from teachlib.kernels.gru_unroll import Unroll
+from teachlib.principals.modules import ModulePass
+from teachlib.principals.passes import PlainPass
 from teachlib.principals.weights import Weights
 
 
@@ -60,54 +62,40 @@ def new_gru(
     return weights | {"head.weight": uniform(size, n_outputs), "head.bias": uniform(1, n_outputs)}
 
 
-class GRU:
-    """One pass through a batch of episodes, which are split evenly among the weights' tasks.
+class GRU(PlainPass):
+    """The GRU's pass through a batch of episodes. Its states start at zero."""
 
-    A policy must run step by step, since each input depends on its last action. To learn from
-    the episodes afterwards, ask for their `logits`.
-    """
-
-    def __init__(self, weights: Weights, n_episodes: int, remembers: bool = False) -> None:
-        self.weights, self._remembers = weights, remembers
-        head = weights["head.weight"]
-        tasks, size, _ = head.shape
-        n_layers = sum(name.endswith(".state_weight") for name in weights)
-        self._first_states = [head.new_zeros(tasks, n_episodes // tasks, size)] * n_layers
-        self._states = self._first_states
-        self._shape = n_episodes, weights["0.input_weight"].shape[1]
-        self._inputs: list[Tensor] = []
-
-    @torch.no_grad()
-    def step(self, inputs: Floats) -> Floats:
-        """From inputs `(episodes, features)` to logits `(episodes, outputs)`, without a graph."""
-        require_inputs(inputs, *self._shape)
-        like = self._states[0]
-        by_task = torch.tensor(inputs).to(like).unflatten(0, like.shape[:2])
-        if self._remembers:
-            self._inputs.append(by_task)
-        logits, self._states = network_step(self.weights, by_task, self._states)
-        return logits.flatten(0, 1).cpu().numpy()
-
-    def logits(self, every: int = 1) -> Tensor:
-        """The steps again, `(episodes, steps, outputs)`, now differentiable in the weights.
-
-        With `every`, only every so many of each task's episodes are included.
-        """
-        if not self._inputs:
-            raise ValueError("logits need a pass that remembers its steps, and has taken some")
-        states, steps = [state[:, ::every] for state in self._first_states], []
-        for inputs in torch.stack(self._inputs)[:, :, ::every]:
-            logits, states = network_step(self.weights, inputs, states)
-            steps.append(logits.flatten(0, 1))
-        return torch.stack(steps, dim=1)
+    def run(self, inputs: Tensor, states: list[Tensor] | None) -> tuple[Tensor, list[Tensor]]:
+        if states is None:
+            zeros = inputs.new_zeros(*inputs.shape[1:3], self.weights["head.weight"].shape[1])
+            states = [zeros for name in self.weights if name.endswith(".state_weight")]
+        steps = []
+        for step_inputs in inputs:
+            logits, states = network_step(self.weights, step_inputs, states)
+            steps.append(logits)
+        return torch.stack(steps), states
 
 
-Pass = GRU | Unroll
+Pass = PlainPass | Unroll
 """`Unroll` gives what `GRU` gives, several times sooner."""
 
 
-def start_pass(weights: Weights, n_episodes: int, learning_steps: int = 0) -> Pass:
-    """A `GRU`, or its compiled twin where that can run. To learn, say how many steps will come."""
-    if Unroll.can_run(weights):
+def start_pass(
+    weights: Weights, n_episodes: int, learning_steps: int = 0, module: nn.Module | None = None
+) -> Pass:
+    """A pass of the `module`, or else of the GRU. To learn, say how many steps will come."""
+    if module is not None:
+        return ModulePass(module, weights, remembers=learning_steps > 0)
+    if Unroll.can_run(weights) and agrees(_tiny_case, gru_step, network_step, GRU.run):
         return Unroll(weights, n_episodes, learning_steps)
-    return GRU(weights, n_episodes, remembers=learning_steps > 0)
+    return GRU(weights, remembers=learning_steps > 0)
+
+
+def _tiny_case(by_kernel: bool) -> tuple[Tensor, list[Tensor]]:
+    """Five steps of two tasks, each with two episodes and its own weights."""
+    weights = new_gru(5, 3, 4, 2, Dice.seeded(0, 2, "tiny case"))
+    weights = {name: (3 * weight).requires_grad_() for name, weight in weights.items()}
+    network = Unroll(weights, 4, 5) if by_kernel else GRU(weights, remembers=True)
+    for inputs in Dice.seeded(0, 5).normal(4, 5):
+        network.step(inputs)
+    return network.logits(), list(weights.values())

@@ -7,27 +7,20 @@ import numpy as np
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, View
-from teachlib.games.mdp import one_hot
 from teachlib.limits import SettingError
-from teachlib.principals.gru import start_pass
+from teachlib.principals.gru import Pass, start_pass
+from teachlib.principals.modules import built
+from teachlib.principals.variant import Seen, Variant, checked_features, policy_shape
 from teachlib.principals.weights import Weights
 from teachlib.principals.world_model import WorldModel, history
 
 
 @dataclass(frozen=True)
-class Method:
-    """What a policy is given at each step, and whether MAML trains it (Appendix B.4)."""
+class Method(Variant):
+    """A variant that changes only the policy's inputs and whether MAML trains it (Appendix B.4)."""
 
-    inputs: tuple[str, ...]
-    meta_learns: bool
-
-    @property
-    def oracle(self) -> bool:
-        return "next arm" in self.inputs
-
-    @property
-    def has_world_model(self) -> bool:
-        return "predicted arm" in self.inputs
+    inputs: tuple[str, ...] = field()
+    meta_learns: bool = field()
 
 
 HISTORY = ("last arm", "last level")
@@ -41,12 +34,6 @@ METHODS = {
     "WM-RL": Method(("predicted arm",), meta_learns=False),
     "MERMAIDE": Method((*HISTORY, "predicted arm"), meta_learns=True),
 }
-
-
-def input_widths(game: IncentiveGame, inputs: tuple[str, ...]) -> list[int]:
-    """The length of each input's one-hot code. "No arm yet" is a value of the last arm."""
-    special = {"last arm": game.n_arms + 1, "last level": len(game.levels)}
-    return [special.get(name, game.n_arms) for name in inputs]
 
 
 def sample(logits: Floats, dice: Dice) -> Ints:
@@ -66,7 +53,7 @@ class RecurrentPrincipal:
         model_learns: Whether `taped` covers the world model too.
     """
 
-    method: Method
+    method: Variant
     policy: Weights
     world_model: Weights
     taped: bool = False
@@ -89,22 +76,34 @@ class RecurrentPrincipal:
 
     def reset(self, game: IncentiveGame, dice: Dice) -> None:
         self.check(game)
-        self.game, self.dice = game, self.own_dice or dice
+        self.game = game
+        self.dice = self.own_dice or dice
         self.levels = np.array(game.levels)
-        self.acting = start_pass(self.policy, len(dice), self.taped * game.horizon)
-        model = WorldModel(game, self.world_model) if self.world_model else None
-        self.guessing = model.follow(len(dice), self.taped and self.model_learns) if model else None
+        self.shape = policy_shape(self.method, game)
+        self.acting = self.start_policy(self.policy, self.taped)
+        self.guessing = None
+        if self.world_model:
+            model = WorldModel(game, self.world_model, network=self.method.world_network)
+            self.guessing = model.follow(len(dice), self.taped and self.model_learns)
+        self.pulled = np.empty((len(dice), game.horizon), int)
+        self.paid = np.empty((len(dice), game.horizon))
         self.guesses: list[Ints] = []
         self.choices: list[Ints] = []  # A budget may cut the level that was chosen.
 
+    def start_policy(self, weights: Weights, learns: bool) -> Pass:
+        """The policy's pass through the episodes that are about to be played."""
+        module = built(self.method.policy_network, *self.shape)
+        return start_pass(weights, len(self.dice), learns * self.game.horizon, module)
+
     def act(self, view: View) -> Floats:
-        past, n_arms = history(self.game, view.last_arm, view.last_level), self.game.n_arms
-        seen = {"last arm": past[:, : n_arms + 1], "last level": past[:, n_arms + 1 :]}
-        if self.oracle:
-            seen["next arm"] = one_hot(np.asarray(view.next_arm), n_arms)
+        self.pulled[:, view.t - 1] = view.last_arm
+        self.paid[:, view.t - 1] = view.last_level
+        foreseen = None
         if self.guessing:
-            self.guesses.append(self.guessing.step(past).argmax(axis=1))
-            seen["predicted arm"] = one_hot(self.guesses[-1], n_arms)
-        logits = self.acting.step(np.concatenate([seen[name] for name in self.method.inputs], 1))
+            foreseen = self.guessing.step(history(self.game, view.last_arm, view.last_level))
+            self.guesses.append(foreseen.argmax(axis=1))
+        next_arm = view.next_arm if self.oracle else None
+        seen = Seen(self.game, self.pulled[:, : view.t], self.paid[:, : view.t], next_arm, foreseen)
+        logits = self.acting.step(checked_features(self.method, seen, self.shape[0]))
         self.choices.append(sample(logits, self.dice))
         return self.levels[self.choices[-1]]

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from teachlib.dice import Dice
+from teachlib.kernels.agreement import agrees
 from teachlib.kernels.stacked import quick_tanh_network
 from teachlib.limits import require
 from teachlib.principals.weights import with_gradients
@@ -55,10 +56,23 @@ class StackedMLP(nn.Module):
         self.weights = nn.Parameter(torch.tensor(np.hstack(parts), dtype=torch.float32))
 
     def forward(self, inputs: Tensor) -> Tensor:
+        suits_kernel = inputs.is_cpu and inputs.dtype == torch.float32
+        return self._outputs(inputs, suits_kernel and agrees(_tiny_case, tanh_network, layers_of))
+
+    def _outputs(self, inputs: Tensor, by_kernel: bool) -> Tensor:
         layers = partial(layers_of, sizes=self.sizes)
-        if inputs.is_cpu and inputs.dtype == torch.float32:  # The same function, but quicker.
+        if by_kernel:
             return quick_tanh_network(inputs, self.weights, layers)
         return tanh_network(inputs, layers(self.weights))
+
+
+def _tiny_case(by_kernel: bool) -> tuple[Tensor, list[Tensor]]:
+    """Two networks with two hidden layers, on five inputs each."""
+    dice = Dice.seeded(0, 2, "tiny case")
+    network = StackedMLP([3, 5, 4, 2], dice)
+    network.weights.data += 0.3  # Biases start at 0, which would hide an edit to them.
+    inputs = torch.tensor(dice.normal(5, 3)).float().requires_grad_()
+    return network._outputs(inputs, by_kernel), [inputs, network.weights]
 
 
 class ActorCritic(nn.Module):

@@ -12,6 +12,7 @@ from teachlib.games.incentive import Episodes, IncentiveGame
 from teachlib.games.mdp import one_hot
 from teachlib.limits import SettingError, require
 from teachlib.principals.gru import Pass, new_gru, start_pass
+from teachlib.principals.modules import Builder, built, first_weights
 from teachlib.principals.weights import Weights, learnable, with_gradients
 
 _EPISODES_AT_ONCE = 32
@@ -26,6 +27,7 @@ class WorldModel:
 
     Args:
         weights: Trained weights. Without them it starts afresh, from the other arguments.
+        network: A variant's `world_network`, which may make a module in the place of the GRU.
     """
 
     def __init__(
@@ -37,20 +39,24 @@ class WorldModel:
         size: int = 128,
         layers: int = 2,
         input_scale: float = 2.0,
+        network: Builder = lambda n_inputs, n_outputs: None,
     ) -> None:
         require("size", size, 1, 1_024, whole=True)
         require("layers", layers, 1, 8, whole=True)
         require("input_scale", input_scale, 0)
         self.game = game
-        self.n_inputs = game.n_arms + 1 + len(game.levels)
+        shape = game.n_arms + 1 + len(game.levels), game.n_arms
         dice = Dice.seeded(seed, 1, "world model")
-        self.weights = weights or new_gru(
-            self.n_inputs, game.n_arms, size, layers, dice, input_scale
+        self.module = built(network, *shape)
+        self.weights = (
+            weights
+            or first_weights(network, *shape, dice)
+            or new_gru(*shape, size, layers, dice, input_scale)
         )
 
     def follow(self, n_episodes: int, learns: bool = False) -> Pass:
         """A pass through live episodes. Its `step` takes what was last seen, and gives logits."""
-        return start_pass(self.weights, n_episodes, learns * self.game.horizon)
+        return start_pass(self.weights, n_episodes, learns * self.game.horizon, self.module)
 
     @staticmethod
     def loss(logits: Tensor, arms: Tensor) -> Tensor:
@@ -68,7 +74,7 @@ class WorldModel:
         losses, size = [], min(_EPISODES_AT_ONCE, len(arms))
         for update in range(updates):
             rows = (update * size + np.arange(size)) % len(arms)
-            followed = start_pass(self.weights, size, arms.shape[1])
+            followed = start_pass(self.weights, size, arms.shape[1], self.module)
             self._logits(followed, arms[rows, :-1], levels[rows, :-1])
             logits = followed.logits()
             loss = self.loss(logits, torch.tensor(arms[rows], device=logits.device))
@@ -85,7 +91,7 @@ class WorldModel:
         The shape is `(..., steps + 1, arms)`.
         """
         rows = self._checked(arms, levels)
-        logits = self._logits(start_pass(self.weights, len(rows[0])), *rows)
+        logits = self._logits(self.follow(len(rows[0])), *rows)
         chances: Floats = softmax(logits, axis=-1)
         return chances[0] if np.ndim(arms) == 1 else chances
 

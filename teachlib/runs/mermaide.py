@@ -15,12 +15,13 @@ from teachlib.games.incentive import IncentiveGame, Population, Principal
 from teachlib.games.moves import own_copy
 from teachlib.limits import SettingError, require, require_device
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
+from teachlib.principals.variant import Variant
 from teachlib.principals.world_model import WorldModel
 from teachlib.runs.paper import SEEDS, TEST_AGENTS, family_of
 from teachlib.store.identity import in_library
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
-from teachlib.training.mermaide import Adapting, Practice, new_learner
+from teachlib.training.mermaide import Adapting, Practice
 from teachlib.training.recurrent import Learner, Recipe, Trainer
 
 STATED = Recipe(updates=240)
@@ -34,7 +35,7 @@ class MermaideTraining(Run):
     With `fresh_agents`, every update has `n_train_agents` new ones.
     """
 
-    method: str
+    method: str | Variant
     agent: Agent
     seed: int
     recipe: Recipe = field(default_factory=Recipe)
@@ -45,12 +46,20 @@ class MermaideTraining(Run):
     kind = "mermaide_training"
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise SettingError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        if not isinstance(self.method, Variant) and self.method not in list(METHODS):
+            raise SettingError(
+                f"method must be one of {', '.join(METHODS)}, or an instance of a Variant, such as "
+                f"Mine(), not {self.method!r}"
+            )
         require("n_train_agents", self.n_train_agents, 1, 200, whole=True)
         episodes = max(25, self.n_train_agents * self.recipe.episodes)
         require("n_train_agents x episodes", episodes, 1, 2_000)
         require("n_train_agents x episodes x horizon", episodes * self.game.horizon, 1, 400_000)
+
+    @property
+    def variant(self) -> Variant:
+        """The method itself, where it was given by its name."""
+        return METHODS[self.method] if isinstance(self.method, str) else self.method
 
     @property
     def episodes(self) -> int:
@@ -64,12 +73,12 @@ class MermaideTraining(Run):
     def trainer(self, device: str = "cpu") -> Trainer:
         """An untrained learner in its loop. Call `update` on it to train step by step."""
         require_device(device)
-        method = METHODS[self.method]
-        learner = new_learner(self.game, method, self.recipe, self.seed, device)
+        method = self.variant
+        learner = Learner.new(self.game, method, self.recipe, self.seed, device)
         agents = self.training_agents()
         calls = 1 + method.meta_learns if self.fresh_agents else None  # MAML plays twice.
         practice = Practice(self.game, self.agent, agents, method, learner.world_model, calls)
-        return Trainer(learner, practice, len(agents), self.recipe, method.meta_learns)
+        return Trainer(learner, practice, len(agents), self.recipe, method)
 
     def compute(self, device: str = "cpu") -> Result:
         trainer = self.trainer(device)
@@ -79,7 +88,7 @@ class MermaideTraining(Run):
         """The trained principal, ready for `game.play`. Given shots, it follows Algorithm 2."""
         learner = Learner.from_arrays(record.weights())
         return Adapting(
-            METHODS[self.method],
+            self.variant,
             learner.policy,
             learner.world_model,
             trained_in=self.game,
@@ -92,7 +101,7 @@ class MermaideTraining(Run):
         return self.recipe.inner_rate
 
     def estimate_seconds(self) -> float:
-        method = METHODS[self.method]
+        method = self.variant
         meta = method.meta_learns * (3 if self.recipe.second_order else 0.6)
         return self._seconds(self.episodes * (1 + 0.6 * method.has_world_model + meta))
 
@@ -113,7 +122,7 @@ class MermaideRun(MermaideTraining):
     plays `principal(record)`, so a subclass may return another principal there.
 
     Args:
-        method: MF-RL, MF-MAML, SB-RL, SB-MAML, WM-RL or MERMAIDE.
+        method: MF-RL, MF-MAML, SB-RL, SB-MAML, WM-RL or MERMAIDE, or a `Variant` of your own.
         seed: Draws the first weights, the training agents and their luck. Test agents stay fixed.
         tests: The test settings by name. By default the ten and EXP3; an oracle method, which only
             Table 6 shows, meets just its own family.
@@ -142,7 +151,7 @@ class MermaideRun(MermaideTraining):
         require("shots", self.shots, 0, 1_000, whole=True)
         require("test_rate", self.test_rate or 0, 0)
         if not self.tests:
-            own_family = family_of(self.agent) if METHODS[self.method].oracle else {}
+            own_family = family_of(self.agent) if self.variant.oracle else {}
             object.__setattr__(self, "tests", own_family or TEST_AGENTS | {"EXP3": EXP3()})
 
     @property
@@ -150,7 +159,7 @@ class MermaideRun(MermaideTraining):
         if not in_library(type(self)):  # A reader's subclass may train in its own way.
             return None
         recipe = self.recipe
-        if not METHODS[self.method].meta_learns:  # Its training takes no shot.
+        if not self.variant.meta_learns:  # Its training takes no shot.
             shot = ("inner_rate", "second_order", "sampling_term")
             recipe = replace(recipe, **{name: getattr(Recipe, name) for name in shot})
         settings = self.method, self.agent, self.seed, recipe, self.game, self.n_train_agents
@@ -218,7 +227,7 @@ class MermaideRun(MermaideTraining):
         } | ({"world_accuracy": np.concatenate(foreseen)} if foreseen else {})
 
     def estimate_seconds(self) -> float:
-        weight = 1 + 0.6 * METHODS[self.method].has_world_model
+        weight = 1 + 0.6 * self.variant.has_world_model
         return self._seconds(len(self.tests) * self.n_agents * (1 + 2 * self.shots) * weight)
 
 
@@ -271,4 +280,4 @@ def world_model_of(record: Record) -> WorldModel:
     """The run's trained world model."""
     if not (weights := Learner.from_arrays(record.weights()).world_model):
         raise SettingError(f"{record.run.method} has no world model. WM-RL and MERMAIDE do.")
-    return WorldModel(record.run.game, weights)
+    return WorldModel(record.run.game, weights, network=record.run.variant.world_network)

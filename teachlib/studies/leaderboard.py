@@ -29,7 +29,7 @@ def one_for_each_method(learners: Mapping[str, Run]) -> dict[str, Run]:
         name: run
         for name, run in learners.items()
         if not isinstance(run, MermaideTraining)
-        or name == f"{run.method} ({TRAINED_ON[run.method]})"
+        or name == f"{run.method} ({TRAINED_ON[str(run.method)]})"
     }
 
 

@@ -9,8 +9,10 @@ import torch
 from torch import Tensor
 
 from teachlib.limits import SettingError
+from teachlib.principals.rollout import Rollout
+from teachlib.principals.variant import Variant, checked_loss
 from teachlib.principals.weights import Weights
-from teachlib.training.reinforce import Play, Rollout, plain_advantages, policy_loss, reinforce_loss
+from teachlib.training.reinforce import Play, plain_advantages, policy_loss, reinforce_loss
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Baseline:
 
 def per_task(weights: Weights, n_tasks: int) -> Weights:
     """The same weights for each task, without a copy. Gradients come back task by task."""
-    return {name: weight.expand(n_tasks, -1, -1) for name, weight in weights.items()}
+    return {name: weight.expand(n_tasks, *weight.shape[1:]) for name, weight in weights.items()}
 
 
 def sgd_step(weights: Weights, loss: Tensor, rate: float, second_order: bool = False) -> Weights:
@@ -47,7 +49,9 @@ def sgd_step(weights: Weights, loss: Tensor, rate: float, second_order: bool = F
 
     With `second_order`, that gradient is itself differentiable.
     """
-    gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=second_order)
+    gradients = torch.autograd.grad(
+        loss, list(weights.values()), create_graph=second_order, materialize_grads=True
+    )
     return {
         name: weight.add(gradient, alpha=-rate)
         for (name, weight), gradient in zip(weights.items(), gradients, strict=True)
@@ -55,19 +59,27 @@ def sgd_step(weights: Weights, loss: Tensor, rate: float, second_order: bool = F
 
 
 def adapt(
-    shot: Rollout, baseline: Baseline | None, rate: float, second_order: bool = False
+    method: Variant,
+    shot: Rollout,
+    baseline: Baseline | None,
+    rate: float,
+    second_order: bool = False,
 ) -> Weights:
     """Each task's weights after one SGD step on its one episode.
 
     The loss is summed over the episode's steps. Averaged instead, a step at the paper's rate would
-    be 200 times shorter, and change nothing. The plain recipe has no `baseline`.
+    be 200 times shorter, and change nothing. The plain recipe has no `baseline`. The paper's
+    methods leave the loss and the step as they are here, and a variant may change either.
     """
-    advantages = baseline.advantages if baseline else plain_advantages
-    loss = policy_loss(shot.logits(), shot.choices, advantages(shot.returns)).sum()
-    return sgd_step(shot.acting.weights, loss, rate, second_order)
+    advantages = baseline.advantages(shot.returns) if baseline else plain_advantages(shot.returns)
+    loss = policy_loss(shot.logits(), shot.choices, advantages).sum()
+    loss = checked_loss(method.shot_loss(loss, shot, advantages), "shot_loss")
+    before = shot.acting.weights
+    return method.shot_step(before, sgd_step(before, loss, rate, second_order))
 
 
 def maml_loss(
+    method: Variant,
     shot: Rollout,
     play: Play,
     episodes: int,
@@ -80,7 +92,7 @@ def maml_loss(
 
     Its gradient reaches the starting weights through the inner step, or past it at first order.
     """
-    fresh = play(adapt(shot, baseline, inner_rate, second_order), episodes)
+    fresh = play(adapt(method, shot, baseline, inner_rate, second_order), episodes)
     plain = baseline is None
     return reinforce_loss(fresh.logits(), fresh.choices, fresh.returns, entropy_bonus, plain), fresh
 

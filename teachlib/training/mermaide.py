@@ -8,19 +8,11 @@ import numpy as np
 from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats
 from teachlib.games.incentive import Episodes, IncentiveGame, Population, View
-from teachlib.principals.gru import start_pass
-from teachlib.principals.recurrent import Method, RecurrentPrincipal, input_widths
+from teachlib.principals.recurrent import RecurrentPrincipal
+from teachlib.principals.rollout import Rollout
+from teachlib.principals.variant import Variant
 from teachlib.principals.weights import Weights, learnable, with_gradients
 from teachlib.training.maml import Baseline, adapt, per_task
-from teachlib.training.recurrent import Learner, Recipe
-from teachlib.training.reinforce import Rollout
-
-
-def new_learner(
-    game: IncentiveGame, method: Method, recipe: Recipe, seed: int, device: str = "cpu"
-) -> Learner:
-    shape = sum(input_widths(game, method.inputs)), len(game.levels)
-    return Learner.new(game, shape, method.has_world_model, recipe, seed, device)
 
 
 @dataclass
@@ -35,7 +27,7 @@ class Practice:
     game: IncentiveGame
     agent: Agent
     population: Population
-    method: Method
+    method: Variant
     world_model: Weights
     renewed_every: int | None = None
     _calls: "count[int]" = field(default_factory=count, init=False)
@@ -80,11 +72,12 @@ class Adapting(RecurrentPrincipal):
     @with_gradients
     def _start_shot(self) -> None:
         weights = per_task(learnable(self.policy), len(self.dice))
-        self.acting = start_pass(weights, len(self.dice), self.game.horizon)
+        self.acting = self.start_policy(weights, learns=True)
 
     @with_gradients
     def after_shot(self, played: Episodes) -> None:
-        self.policy = adapt(_rollout(self, played, len(self.dice)), self.baseline, self.rate)
+        shot = _rollout(self, played, len(self.dice))
+        self.policy = adapt(self.method, shot, self.baseline, self.rate)
 
     def unadapted(self) -> RecurrentPrincipal:
         """The same principal, for a test without shots."""

@@ -1,4 +1,4 @@
-"""The training loop that all six of MERMAIDE's methods share. It knows nothing of the game."""
+"""The training loop that MERMAIDE's six methods and all their variants share."""
 
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,11 +12,14 @@ from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
 from teachlib.limits import SettingError, require
 from teachlib.principals.gru import new_gru
+from teachlib.principals.modules import first_weights
+from teachlib.principals.rollout import Rollout
+from teachlib.principals.variant import Variant, checked_loss, policy_shape
 from teachlib.principals.weights import Weights, learnable, with_gradients
 from teachlib.principals.world_model import WorldModel
 from teachlib.progress import counted
 from teachlib.training.maml import Baseline, maml_loss, per_task, sampling_loss
-from teachlib.training.reinforce import Play, Rollout, reinforce_loss
+from teachlib.training.reinforce import Play, reinforce_loss
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class Recipe:
         inner_rate: The SGD step of a shot, in MAML and at test time (stated).
         entropy_bonus: Its weight beside advantages of unit deviation.
         second_order: Whether MAML differentiates through the inner step.
-        size, layers: The shape of each GRU (stated).
-        input_scale: The bound of the first layer's initial input weights.
+        size, layers: The shape of each GRU (stated). A variant's own network has its own shape.
+        input_scale: The bound of a GRU's first layer's initial input weights.
         sampling_term: Whether MAML's gradient includes how the weights change the shot's play.
         baseline: "stabilised" compares an episode with others that had its luck, and a shot with
             training's running mean. "plain" standardises each episode's returns by themselves.
@@ -74,21 +77,25 @@ class Learner:
 
     @classmethod
     def new(
-        cls,
-        game: IncentiveGame,
-        policy_shape: tuple[int, int],
-        has_world_model: bool,
-        recipe: Recipe,
-        seed: int,
-        device: str = "cpu",
+        cls, game: IncentiveGame, method: Variant, recipe: Recipe, seed: int, device: str = "cpu"
     ) -> "Learner":
-        """Untrained. The policy's shape is its numbers of inputs and of choices."""
+        """Untrained, with first weights that the seed alone decides."""
         size, layers, scale = recipe.size, recipe.layers, recipe.input_scale
-        policy = new_gru(*policy_shape, size, layers, Dice.seeded(seed, 1, "policy"), scale)
-        model = WorldModel(game, seed=seed, size=size, layers=layers, input_scale=scale)
+        shape = policy_shape(method, game)
+        dice = Dice.seeded(seed, 1, "policy")
+        own = first_weights(method.policy_network, *shape, dice)
+        policy = own or new_gru(*shape, size, layers, dice, scale)
+        model = WorldModel(
+            game,
+            seed=seed,
+            size=size,
+            layers=layers,
+            input_scale=scale,
+            network=method.world_network,
+        )
         return cls(
             {name: weight.to(device) for name, weight in policy.items()},
-            {name: w.to(device) for name, w in model.weights.items() if has_world_model},
+            {name: w.to(device) for name, w in model.weights.items() if method.has_world_model},
             Baseline(
                 torch.zeros(game.horizon).float().to(device), torch.ones(()).float().to(device)
             ),
@@ -115,10 +122,14 @@ class Trainer:
     """Improves a learner in place, by REINFORCE or by MAML, one `update` at a time."""
 
     def __init__(
-        self, learner: Learner, play: Play, n_agents: int, recipe: Recipe, meta_learns: bool
+        self, learner: Learner, play: Play, n_agents: int, recipe: Recipe, method: Variant
     ) -> None:
-        self.learner, self.play, self.n_agents = learner, play, n_agents
-        self.recipe, self.meta_learns, self.updates_done = recipe, meta_learns, 0
+        self.learner = learner
+        self.play = play
+        self.n_agents = n_agents
+        self.recipe = recipe
+        self.method = method
+        self.updates_done = 0
         learner.policy |= learnable(learner.policy)
         learner.world_model |= learnable(learner.world_model)
         networks = [*learner.policy.values(), *learner.world_model.values()]
@@ -128,11 +139,13 @@ class Trainer:
     @with_gradients
     def update(self) -> float:
         """Play `recipe.episodes` with each agent and take one step. Returns their mean score."""
-        learner, recipe, plain = self.learner, self.recipe, self.recipe.baseline == "plain"
-        if self.meta_learns:
+        learner, recipe, method = self.learner, self.recipe, self.method
+        plain = recipe.baseline == "plain"
+        if method.meta_learns:
             first = self.play(per_task(learner.policy, self.n_agents), 1)
             self._track(first.returns)
             loss, scored = maml_loss(
+                method,
                 first,
                 self.play,
                 recipe.episodes - 1,
@@ -149,8 +162,9 @@ class Trainer:
             loss = reinforce_loss(
                 scored.logits(), scored.choices, scored.returns, recipe.entropy_bonus, plain
             )
-        if learner.world_model:
-            loss = loss + WorldModel.loss(*first.guesses())  # The two networks share no weight.
+        loss = checked_loss(method.training_loss(loss, scored), "training_loss")
+        if learner.world_model:  # The two networks share no weight, so their losses just add.
+            loss = loss + checked_loss(method.world_loss(*first.guesses()), "world_loss")
         self.optimiser.zero_grad()
         loss.backward()
         norms = [

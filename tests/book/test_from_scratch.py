@@ -53,7 +53,7 @@ def test_mermaide(method):
     if meta:
         usual, second = (torch.linspace(5, 0, 20), torch.tensor(0.05)), method == "second order"
         rollouts, baseline = [play(per_task(library, 15), 1)], Baseline(usual[0], usual[1] ** 2)
-        theirs, fresh = maml_loss(rollouts[0], play, 3, baseline, 7e-4, 0.01, second)
+        theirs, fresh = maml_loss(play.method, rollouts[0], play, 3, baseline, 7e-4, 0.01, second)
         theirs, rollouts = theirs + WorldModel.loss(*rollouts[0].guesses()), [*rollouts, fresh]
     else:
         rollouts = [play(library, 4)]

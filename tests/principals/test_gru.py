@@ -54,7 +54,7 @@ def stepped(network, inputs):
 
 
 def plain_logits(weights, inputs):
-    plain = GRU({name: w.double() for name, w in weights.items()}, inputs.shape[1], remembers=True)
+    plain = GRU({name: w.double() for name, w in weights.items()}, remembers=True)
     stepped(plain, inputs)
     return plain.logits()
 
@@ -79,7 +79,7 @@ CUDA = pytest.param(
 def test_values_and_derivatives_are_those_of_nn_gru(dtype, tolerance, sharing, order, device):
     leaves, weights = make_weights(sharing, dtype, device)
     inputs = Dice.seeded(0, STEPS).normal(TASKS * EPISODES, FEATURES)
-    learning, playing = GRU(weights, TASKS * EPISODES, True), GRU(weights, TASKS * EPISODES)
+    learning, playing = GRU(weights, remembers=True), GRU(weights)
     expected = reference_logits(weights, inputs)
     for network in (learning, playing):
         np.testing.assert_allclose(stepped(network, inputs), expected.detach(), atol=tolerance)
@@ -183,14 +183,11 @@ def test_compiled_gradients_are_the_plain_ones_at_full_size(tasks, episodes):
     assert (found[0] - found[1]).norm() < 1e-5 * found[1].norm()
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
-def test_inputs_of_another_shape_are_refused(dtype):
-    unroll = start_pass(make_weights("one", dtype)[1], 2)
-    for width in (FEATURES - 1, FEATURES + 1):
-        with pytest.raises(ValueError, match=f"take {FEATURES} inputs.*another game"):
-            unroll.step(np.zeros((2, width)))
-    with pytest.raises(ValueError, match="each of 2 episodes"):
-        unroll.step(np.zeros((4, FEATURES)))
+@pytest.mark.parametrize("shape", [(2, FEATURES - 1), (2, FEATURES + 1), (4, FEATURES)])
+def test_inputs_of_another_shape_never_reach_the_compiled_loops(shape):
+    unroll = Unroll(make_weights("one", torch.float32)[1], 2)
+    with pytest.raises(ValueError, match=rf"shape \(2, {FEATURES}\).*another game"):
+        unroll.step(np.zeros(shape))
 
 
 @pytest.mark.parametrize(("taped", "taken"), [(0, 1), (3, 2), (3, 4)])

@@ -8,8 +8,7 @@ from teachlib.principals.rules import S1, NoIntervention
 from teachlib.runs import SHIPPED
 from teachlib.runs.mermaide import principal_of, world_model_of
 from teachlib.studies.meta_learning import model_control
-from teachlib.training.mermaide import new_learner
-from teachlib.training.recurrent import Recipe
+from teachlib.training.recurrent import Learner, Recipe
 
 GAME = IncentiveGame(horizon=20, n_arms=6, target=5, noise=0)
 
@@ -29,7 +28,7 @@ def test_it_learns_a_rule_that_needs_memory_and_is_asked_for_the_next_pull():
 
 
 def test_it_guesses_as_it_does_inside_a_principal():
-    learner = new_learner(GAME, METHODS["MERMAIDE"], Recipe(size=8), 0)
+    learner = Learner.new(GAME, METHODS["MERMAIDE"], Recipe(size=8), 0)
     principal = RecurrentPrincipal(METHODS["MERMAIDE"], learner.policy, learner.world_model)
     played = GAME.play(Wanderer(5), principal, GAME.population(9))
     chances = WorldModel(GAME, learner.world_model).chances(played.arms, played.levels)

@@ -13,8 +13,9 @@ from teachlib.principals.recurrent import METHODS
 from teachlib.runs.mermaide import MermaideRun
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.runs.stackelberg import StackelbergRun
-from teachlib.training.mermaide import Adapting, new_learner
+from teachlib.training.mermaide import Adapting
 from teachlib.training.ppo import PPO
+from teachlib.training.recurrent import Learner
 from teachlib.training.sac import SAC
 from teachlib.training.stackelberg import Pretraining
 
@@ -24,7 +25,7 @@ MODES = pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
 
 
 def adapting(size=8):
-    learner = new_learner(GAME, METHOD, Recipe(size=size), 0)
+    learner = Learner.new(GAME, METHOD, Recipe(size=size), 0)
     networks = learner.policy, learner.world_model
     return Adapting(METHOD, *networks, baseline=learner.baseline, rate=0.1)
 

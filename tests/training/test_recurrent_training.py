@@ -43,7 +43,7 @@ def test_each_method_learns_to_pay_once(method):
     arrays = run.compute().arrays
     assert arrays["curve"][0] < 3
     assert arrays["scores/own"].mean() > 8.5
-    if METHODS[method].has_world_model:
+    if run.variant.has_world_model:
         assert arrays["world_accuracy/own"].mean() > 0.97
 
 
@@ -77,6 +77,7 @@ def test_the_meta_gradient_matches_finite_differences_and_the_first_order_one_do
 
     def loss(weights, second_order=True):
         return maml_loss(
+            trainer.method,
             played_again(shot, per_task(weights, 4)),
             lambda adapted, _: played_again(fresh, adapted),
             *(3, trainer.learner.baseline, 0.02, 0.01, second_order),
@@ -113,7 +114,8 @@ def test_a_shot_follows_its_own_episodes_rewards():
     better = shot.rewards.clone()
     better[2, 0, -1] += 5
     usual, rewarded = (
-        adapt(each, baseline, 7e-4) for each in (shot, replace(shot, rewards=better))
+        adapt(trainer.method, each, baseline, 7e-4)
+        for each in (shot, replace(shot, rewards=better))
     )
     for name in usual:
         moved = (usual[name] != rewarded[name]).flatten(1).any(dim=1)
