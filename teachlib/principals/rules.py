@@ -1,6 +1,7 @@
 """Principals for MERMAIDE's game that learn nothing."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -62,6 +63,20 @@ class Reactive(Rule):
 
     def act(self, view: View) -> Floats:
         return self.level * ((view.t <= self.opening) | (view.last_arm != self.target))
+
+
+@dataclass
+class WalkAway(Reactive):
+    """Reactive, except that it never again pays an agent with whom a shot scored below 0."""
+
+    def __post_init__(self) -> None:
+        self.has_left: Any = False
+
+    def act(self, view: View) -> Floats:
+        return np.where(self.has_left, 0.0, super().act(view))
+
+    def after_shot(self, played: Episodes) -> None:
+        self.has_left = self.has_left | (played.score < 0)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from teachlib.arrays import Floats
 from teachlib.games.incentive import IncentiveGame, Principal
 from teachlib.limits import SettingError
 from teachlib.principals.recurrent import METHODS
-from teachlib.principals.rules import RB, RULES
+from teachlib.principals.rules import RB, RULES, WalkAway
 from teachlib.runs.entrants import Board, check_entrants, report_failures
 from teachlib.runs.generalist import GeneralistRun
 from teachlib.runs.mermaide import STATED, MermaideTraining
@@ -40,7 +40,7 @@ and otherwise the setting whose first seed does best on validation agents. A tes
 
 def rules() -> dict[str, Principal | str]:
     """The board's rules by name."""
-    return {**{rule: rule for rule in RULES}, PLAIN_RB: RB(1.0)}
+    return {**{rule: rule for rule in RULES}, PLAIN_RB: RB(1.0), "Walk-away": WalkAway()}
 
 
 class Leaderboard(Board[Entry]):
@@ -115,7 +115,7 @@ def one_for_each_method(learners: Mapping[str, Run]) -> dict[str, Run]:
         name: run
         for name, run in learners.items()
         if not isinstance(run, MermaideTraining)
-        or name == f"{run.method} ({TRAINED_ON[run.method]})"
+        or name == f"{run.method} ({TRAINED_ON[str(run.method)]})"
     }
 
 

@@ -135,7 +135,7 @@ class ScoreRun(Run):
 
     def _ignores_shots(self) -> bool:
         kind = RULES[self.principal] if isinstance(self.principal, str) else type(self.principal)
-        return in_library(kind) and issubclass(kind, Rule)
+        return in_library(kind) and issubclass(kind, Rule) and not hasattr(kind, "after_shot")
 
     def __repr__(self) -> str:
         name = self.principal if isinstance(self.principal, str) else type(self.principal).__name__

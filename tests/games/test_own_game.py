@@ -15,7 +15,8 @@ from teachlib.games.incentive_bound import upper_bound
 from teachlib.principals.recurrent import METHODS
 from teachlib.principals.rules import RB, RULES, NoIntervention, play_rule
 from teachlib.runs.mermaide import MermaideTraining
-from teachlib.runs.scoring import BoundRun, ScoreRun
+from teachlib.runs.bound import BoundRun
+from teachlib.runs.scoring import ScoreRun
 from teachlib.runs.tracker import TrackerRun
 from teachlib.training.ppo import PPO
 
@@ -93,9 +94,8 @@ def test_the_table_the_cost_and_the_ties_reach(name, monkeypatch):
     assert set().union(*(seen for *_, seen in met)) <= set().union(*map(rows_in, splits))
 
 
-@pytest.mark.parametrize("n_train_agents", [None, 3])
-def test_the_tracker_trains_on_training_rows_alone(n_train_agents):
-    mdp, _, _ = TrackerRun(n_train_agents=n_train_agents, exam=Exam(game=GAME)).start()
+def test_the_tracker_trains_on_training_rows_alone():
+    mdp, _, _ = TrackerRun(exam=Exam(game=GAME)).start()
     mdp.reset(Dice.seeded(0, 40))
     assert len(mdp.groups) == 3
     assert all(rows(state.base_rewards) <= rows_in("train") for _, state, _ in mdp.groups)

@@ -6,7 +6,7 @@ import pytest
 from teachlib.agents import UCB, EpsilonGreedy, Mixture
 from teachlib.agents.controls import Choosy
 from teachlib.games.incentive import IncentiveGame, IncentiveState, Population
-from teachlib.principals.rules import Reactive, Rule
+from teachlib.principals.rules import Reactive, Rule, WalkAway
 from teachlib.runs import SHIPPED, study
 from teachlib.runs.mermaide import principal_of
 from teachlib.runs.scoring import Exam, ScoreRun
@@ -131,3 +131,13 @@ def test_an_exams_shot_is_the_gradient_step_of_algorithm_2():
 def test_a_wrong_number_of_shots_is_refused(shots):
     with pytest.raises(ValueError, match="shots must be a whole number from 0"):
         Exam(shots=shots)
+
+
+def test_walk_away_leaves_just_the_agents_with_whom_its_shot_lost():
+    game = IncentiveGame(horizon=40)
+    agents = game.population(60)
+    shot = game.play(UCB(0.67), Reactive(), agents.fork("practice", 0)).score
+    stays, leaves = (game.play(UCB(0.67), rule, agents, 1) for rule in (Reactive(), WalkAway()))
+    assert 0 < (shot < 0).sum() < 60
+    np.testing.assert_equal(leaves.cost, np.where(shot < 0, 0, stays.cost))
+    assert ScoreRun(WalkAway(), Exam(shots=1)).exam.shots == 1
