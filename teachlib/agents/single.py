@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from teachlib.agents.generators import generators_in, globals_put_back, seed_all
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
+from teachlib.generators import generators_in, globals_put_back, seed_all
 from teachlib.limits import SettingError
 
 _REPLAYED = 3  # The episodes of each batch that are played again, to check that they repeat.

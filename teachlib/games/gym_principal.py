@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from teachlib.agents.generators import generators_in, globals_put_back, seed_all
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, View
 from teachlib.games.incentive_mdp import Counts
 from teachlib.games.moves import IllegalMove
+from teachlib.generators import generators_in, globals_put_back, seed_all
 from teachlib.limits import SettingError, require
 
 _TRAINING_ONLY = ("env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger")

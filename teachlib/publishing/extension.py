@@ -3,7 +3,6 @@
 import ast
 import re
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -36,15 +35,10 @@ def _configure(app: Sphinx, config: Config) -> None:
     config.myst_substitutions = config.myst_substitutions | {"book": Book(Path(app.srcdir), launch)}
 
 
-def _hide_factories(
-    app: Sphinx, what: str, name: str, thing: Any, _: Any, signature: str | None, returns: Any
-) -> tuple[str | None, Any]:
-    """A dataclass shows a default that it makes as `<factory>`. Name what makes it instead."""
-    for each in fields(thing) if signature and is_dataclass(thing) else ():
-        made = f"{each.name}={getattr(each.default_factory, '__name__', '')}()"
-        shown = made if isinstance(each.default_factory, type) else f"{each.name}=..."
-        signature = re.sub(rf"\b{each.name}=<factory>", shown, str(signature))
-    return signature, returns
+def _hide_factories(*event: Any) -> tuple[str | None, Any]:
+    """A dataclass shows a default that it makes as `<factory>`, which tells a reader nothing."""
+    *_, signature, returns = event
+    return signature and signature.replace("=<factory>", "=..."), returns
 
 
 def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _: object) -> None:

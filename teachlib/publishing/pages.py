@@ -75,13 +75,6 @@ class Book:
             f'<line class="zero" x1="{zero}" x2="{zero}" y2="100%"/></svg></div>'
         )
 
-    def claim(self, chapter: str, words: str) -> dict[str, str]:
-        """The one claim that holds these words, with its `evidence` and `verdict`."""
-        found = [claim for claim in self._written(chapter).claims if words in claim["claim"]]
-        if len(found) != 1:
-            raise LookupError(f"{len(found)} claims of {chapter} say {words!r}, and one should.")
-        return found[0]
-
     def scorecard(self, *parts: str) -> str:
         """The papers' claims in these parts of the contents, each with its verdict and a link."""
         rows = []

@@ -71,10 +71,6 @@ class TeachingRun(PolicyRun):
             moves.append(np.bincount(3 * on_target + actions, minlength=6).reshape(2, 3))
         return {"outcome": totals.reshape(self.count, -1).mean(axis=1), "moves": np.array(moves)}
 
-    def replay(self, record: Record, count: int = 4) -> Floats:
-        """Score the stored weights of the first `count` principals again."""
-        return self.rescore(record)["outcome"][:count]
-
     def estimate_seconds(self) -> float:
         played = self.learner.updates * self.learner.agents_per_update * self.game.horizon
         return played * (self.count + 15) * (9e-6 if isinstance(self.learner, SAC) else 4e-6)

@@ -34,10 +34,6 @@ class Store:
         self.folder = Path(folder).expanduser().resolve()
         self.source = source
 
-    def path(self, run: Run) -> Path:
-        """Where the run's record is, or would go."""
-        return self._path(Origins().of(run))
-
     def load(self, run: Run, origin: Origin | None = None) -> Record | None:
         """The record of the run's settings and of today's code, or `None` if there is none here."""
         origin = origin or Origins().of(run)
@@ -84,13 +80,13 @@ class Store:
             raise damaged(path, "it does not say what it holds") from error
         return Record(None, arrays, about, path, self.source)
 
-    def check_writable(self, *kinds: str) -> None:
+    def check_writable(self, kind: str = "") -> None:
         """Fail now rather than after an hour of training."""
-        for folder in [self.folder / kind for kind in kinds] or [self.folder]:
-            with _explaining_failure(folder):
-                folder.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryFile(dir=folder) as probe:
-                    probe.write(b"probe")
+        folder = self.folder / kind
+        with _explaining_failure(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=folder) as probe:
+                probe.write(b"probe")
 
     def save(
         self, run: Run, result: Result, about: dict[str, Any], origin: Origin | None = None

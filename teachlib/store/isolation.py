@@ -1,22 +1,19 @@
 """Shields a run from its caller's global state, and the caller from the run's."""
 
-import random
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
+from teachlib.generators import globals_put_back, seed_all
+
 
 @contextmanager
 def isolated(seed: int = 0) -> Iterator[None]:
     """One thread, PyTorch's and NumPy's defaults, and seeded global generators."""
-    with ExitStack() as restoring:
-        restoring.callback(random.setstate, random.getstate())
-        restoring.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        restoring.enter_context(np.errstate(all="warn", under="ignore"))
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
+    with globals_put_back(), np.errstate(all="warn", under="ignore"), ExitStack() as restoring:
+        seed_all(seed)
         if torch := sys.modules.get("torch"):
             for setting, value in [
                 ("num_threads", 1),  # Sums split over threads round differently.
@@ -31,6 +28,4 @@ def isolated(seed: int = 0) -> Iterator[None]:
             restoring.enter_context(torch.inference_mode(False))
             restoring.enter_context(torch.enable_grad())
             restoring.enter_context(torch.autocast("cpu", enabled=False))
-            restoring.enter_context(torch.random.fork_rng(devices=[]))
-            torch.default_generator.manual_seed(seed)
         yield

@@ -59,9 +59,6 @@ class _Plan:
             wanted.prerequisite = self.add(first, with_weights=True)
         return wanted
 
-    def missing(self) -> list[_Wanted]:
-        return [wanted for wanted in self.wanted.values() if wanted.outcome is None]
-
 
 @dataclass(frozen=True)
 class Runner:
@@ -102,27 +99,25 @@ class Runner:
         `with_weights` trains a run again if its weights are not stored.
         """
         runs = list(runs)
-        return _records(runs, self.attempt(runs, with_weights))
+        outcomes: list[Any] = self.attempt(runs, with_weights)
+        failed = [
+            pair for pair in zip(outcomes, runs, strict=True) if isinstance(pair[0], RunError)
+        ]
+        if failed:
+            causes = "".join(f"\n{cause}\n  in {run}" for cause, run in failed)
+            error = RunError(
+                f"{len(failed)} of {len(runs)} runs failed and were not stored.{causes}"
+            )
+            error.__notes__ = getattr(failed[0][0], "__notes__", [])
+            raise error
+        return outcomes
 
     def attempt(self, runs: Iterable[Run], with_weights: bool = False) -> list[Record | RunError]:
         """As `obtain`, but a run that fails gives its error in place of a record."""
-        known = [] if self.retrain else [self.store, SHIPPED]
-        return self._outcomes(runs, self.store, known, with_weights)
-
-    def train(self, runs: Sequence[Run], store: Store) -> list[Record]:
-        """Compute those of the runs that `store` lacks, and take nothing from the book's."""
-        records = _records(runs, self._outcomes(runs, store, [] if self.retrain else [store]))
-        if unsaved := sum(not record.path.exists() for record in records):
-            raise RunError(f"{unsaved} runs could not be stored in {store.folder}.")
-        return records
-
-    def _outcomes(
-        self, runs: Iterable[Run], store: Store, known: Sequence[Store], with_weights: bool = False
-    ) -> list[Record | RunError]:
-        plan = _Plan(known)
+        plan = _Plan([] if self.retrain else [self.store, SHIPPED])
         asked = [plan.add(run, with_weights) for run in runs]
-        if missing := plan.missing():
-            self._compute(missing, store, known)
+        if missing := [each for each in plan.wanted.values() if each.outcome is None]:
+            self._compute(missing, self.store, plan.stores)
         return [each.outcome for each in asked]  # type: ignore[misc]
 
     def _compute(self, missing: list[_Wanted], store: Store, known: Sequence[Store]) -> None:
@@ -223,13 +218,3 @@ def _settle(wanted: _Wanted, finished: Finished, store: Store) -> None:
         print(error, advice, file=sys.stderr)
     from_stored = isinstance(first, Record) and first.source != "trained"
     wanted.outcome = replace(record, source="tested") if from_stored else record
-
-
-def _records(runs: Sequence[Run], outcomes: list[Record | RunError]) -> list[Record]:
-    failures = [(run, e) for run, e in zip(runs, outcomes, strict=True) if isinstance(e, RunError)]
-    if failures:
-        summary = f"{len(failures)} of {len(runs)} runs failed and were not stored."
-        error = RunError("\n".join([summary, *(f"{cause}\n  in {run}" for run, cause in failures)]))
-        error.__notes__ = getattr(failures[0][1], "__notes__", [])
-        raise error
-    return [outcome for outcome in outcomes if isinstance(outcome, Record)]

@@ -16,7 +16,7 @@ from teachlib.store import held
 from teachlib.store.identity import digest
 
 _COMPUTING = ("agents", "games", "kernels", "principals", "training", "runs")
-_ALWAYS = {"teachlib/dice.py", "teachlib/progress.py", "teachlib/store/isolation.py"}
+_ALWAYS = {f"teachlib/{name}.py" for name in ("dice", "generators", "progress", "store/isolation")}
 """Outside those packages, only these can change a number. The rest checks, stores or shows it."""
 
 

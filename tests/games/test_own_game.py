@@ -14,8 +14,8 @@ from teachlib.games.incentive import IncentiveState
 from teachlib.games.incentive_bound import upper_bound
 from teachlib.principals.recurrent import METHODS
 from teachlib.principals.rules import RB, RULES, NoIntervention, play_rule
-from teachlib.runs.mermaide import MermaideTraining
 from teachlib.runs.bound import BoundRun
+from teachlib.runs.mermaide import MermaideTraining
 from teachlib.runs.scoring import ScoreRun
 from teachlib.runs.tracker import TrackerRun
 from teachlib.training.ppo import PPO

@@ -72,7 +72,7 @@ def test_a_callers_pytorch_state_changes_nothing(tmp_path, run):
 )
 def test_a_new_test_uses_the_stored_weights(tmp_path, change):
     (first,) = Runner(tmp_path).obtain([SMALL])
-    training = Runner(tmp_path).store.path(SMALL.prerequisite)
+    training = Runner(tmp_path).store.load(SMALL.prerequisite).path
     written = training.stat().st_mtime_ns
     (second,) = Runner(tmp_path).obtain([run := replace(SMALL, **change)])
     assert (first.source, second.source) == ("trained", "tested")

@@ -136,8 +136,6 @@ def test_a_full_disk_loses_neither_the_finished_run_nor_a_stored_one(tmp_path, m
         obtain(tmp_path, ToyRun(1), retrain=True)
         (record,) = obtain(tmp_path, ToyRun(2))
         assert re.search("No space left on device.*returned but not", capsys.readouterr().err)
-        with pytest.raises(RunError, match="could not be stored"):
-            Runner().train([ToyRun(2)], Store(tmp_path))
     assert {path: path.read_bytes() for path in tmp_path.glob("toy/*")} == before
     Store(tmp_path).write(record)
     for each in (record, Store(tmp_path).load(ToyRun(2))):
