@@ -100,15 +100,11 @@ class Runner:
         """
         runs = list(runs)
         outcomes: list[Any] = self.attempt(runs, with_weights)
-        failed = [
-            pair for pair in zip(outcomes, runs, strict=True) if isinstance(pair[0], RunError)
-        ]
+        failed = [i for i, outcome in enumerate(outcomes) if isinstance(outcome, RunError)]
         if failed:
-            causes = "".join(f"\n{cause}\n  in {run}" for cause, run in failed)
-            error = RunError(
-                f"{len(failed)} of {len(runs)} runs failed and were not stored.{causes}"
-            )
-            error.__notes__ = getattr(failed[0][0], "__notes__", [])
+            causes = "".join(f"\n{outcomes[i]}\n  in {runs[i]}" for i in failed)
+            error = RunError(f"{len(failed)} of {len(runs)} runs failed.{causes}")
+            error.__notes__ = getattr(outcomes[failed[0]], "__notes__", [])
             raise error
         return outcomes
 
