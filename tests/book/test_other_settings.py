@@ -43,6 +43,16 @@ def test_an_untrained_rl2rl_matches_nothing(run_chapter, tmp_path):
     cells, claims, _ = run_chapter("rl2rl_table_1", tmp_path, opening="unscored", **small)
     assert cells.published.isna().all()
     assert papers_verdicts(claims) == {"not judged"}
+    # Each lead's average is the mean of the nine scenarios above it.
+    leads = cells[cells.block == "RL2RL's lead"].pivot(index="row", columns="column").value
+    assert list(leads.loc["Average"]) == pytest.approx(list(leads.drop("Average").mean()), abs=1e-5)
+
+
+def test_rl2rl_figure_2_runs_with_no_noise_to_try(run_chapter, tmp_path):
+    small = {"updates": 1, "n_environments": 2, "n_agents": 2, "horizon": 10, "n_jobs": 1}
+    cells, claims, _ = run_chapter("rl2rl_figure_2", tmp_path, system_noises=[0], **small)
+    assert set(cells[cells.block == "noise"].row) == {"noise=0"}
+    assert papers_verdicts(claims) == {"not judged"}
 
 
 def test_rl2rl_figure_3_keeps_a_wide_share_possible(run_chapter, tmp_path):

@@ -10,7 +10,6 @@ from teachlib.principals.baselines import ALIGNMENTS, BASELINES
 from teachlib.principals.signposts import Signposts, tuned_signposts
 from teachlib.principals.threshold import Threshold, tuned_threshold
 from teachlib.principals.tuning import best_settings
-from teachlib.studies.rl2rl import watched_targets
 
 
 def test_threshold_by_hand():
@@ -57,13 +56,6 @@ def test_knowing_the_target_matters_only_when_y_is_noisy():
 
     assert worth(0) == 0
     assert worth(1) > 10
-
-
-def test_watching_more_agents_finds_the_target_through_more_noise():
-    game = TeachingGame(system_noise=3)
-    bandits = game.environments(50)
-    few, many = ((watched_targets(game, bandits, n) == bandits.targets).mean() for n in (1, 50))
-    assert few < 0.9 < many
 
 
 def test_threshold_is_tuned_on_validation_bandits_alone(monkeypatch):

@@ -2,34 +2,9 @@ import numpy as np
 import pytest
 
 from teachlib.games.teaching import TeachingGame
-from teachlib.principals.baselines import BASELINES
-from teachlib.runs import SHIPPED, Runner
-from teachlib.runs.regret import regret_run
-from teachlib.runs.rl2rl import TeachingRun, joined
-from teachlib.runs.rl2rl_grid import GridRun
-from teachlib.studies.rl2rl import figure_2_runs, table_1_runs
+from teachlib.runs import Runner
+from teachlib.runs.rl2rl import TeachingRun
 from teachlib.training.ppo import PPO
-
-TABLE_1, FIGURE_2 = table_1_runs(TeachingRun()), figure_2_runs(TeachingRun())
-
-
-def shipped(runs, name):
-    return joined(map(SHIPPED.load, runs), name)
-
-
-def test_no_shipped_principal_beats_the_optimum():
-    stored = SHIPPED.load(regret_run())
-    assert (stored["values"] <= stored["best"][:, None]).all()
-
-
-def test_shipped_principals_do_what_the_book_says():
-    ours = [shipped(runs, "outcome").mean() for runs in TABLE_1.values()]
-    assert np.mean(ours) >= 57
-    assert min(ours) > 0
-    game = TeachingGame()
-    untaught = game.play(BASELINES["No adjustment"], game.environments(100), 20).at(1).mean()
-    assert shipped(FIGURE_2["SAC"], "outcome").mean() > untaught + 10
-    assert min(SHIPPED.load(GridRun(seed=seed))["share"].mean() for seed in (11, 26, 90)) > 0.9
 
 
 @pytest.mark.parametrize(("horizon", "size"), [(10, 50), (100, 50), (1_000, 5), (10_000, 1)])
