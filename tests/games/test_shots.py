@@ -11,7 +11,7 @@ from teachlib.runs import SHIPPED, study
 from teachlib.runs.mermaide import principal_of
 from teachlib.runs.scoring import Exam, ScoreRun
 from teachlib.runs.tracker import TrackerRun, tracker_of
-from teachlib.studies.meta_learning import shot_control
+from tests.controls import shot_control
 
 GAME = IncentiveGame(horizon=40)
 AGENTS = GAME.population(12)

@@ -7,9 +7,9 @@ from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
 from teachlib.principals.rules import S1, NoIntervention
 from teachlib.runs import SHIPPED
 from teachlib.runs.mermaide import principal_of, world_model_of
-from teachlib.studies.meta_learning import model_control
 from teachlib.training.mermaide import new_learner
 from teachlib.training.recurrent import Recipe
+from tests.controls import model_control
 
 GAME = IncentiveGame(horizon=20, n_arms=6, target=5, noise=0)
 

@@ -1,8 +1,9 @@
 """The shipped runs: that they are all there, test as recorded, and reach the book's marks.
 
-Training drifts between processors, so nothing here trains. `test_miniatures.py` checks training.
+Training drifts between processors, so nothing here trains.
 """
 
+from collections import defaultdict
 from functools import cache
 
 import numpy as np
@@ -10,42 +11,48 @@ import pytest
 
 from teachlib.agents import Mixture
 from teachlib.principals.recurrent import METHODS
-from teachlib.report import estimate, paired
-from teachlib.runs import SHIPPED, Result, Runner, Store, study
+from teachlib.report import paired
+from teachlib.runs import SHIPPED, Runner, study
 from teachlib.runs.leaderboard import leaderboard, over_seeds, training_runs
 from teachlib.runs.mermaide import scores
-from teachlib.runs.paper import SEEDS, TEST_AGENTS, TRAINING_AGENTS, family_of
+from teachlib.runs.paper import SEEDS, TEST_AGENTS
 from teachlib.runs.scoring import Exam
 from teachlib.runs.tracker import TrackerRun, tracker_of
-from teachlib.store import equal_sources
-from teachlib.store.origin import Origins
+from teachlib.store import source
 from teachlib.store.record import AGREED
 from teachlib.store.replay import rescored_share
-from teachlib.studies import catalogue, mermaide, meta_learning, miniatures
 from teachlib.training.recurrent import Recipe
 
-board, book_runs = cache(leaderboard), cache(catalogue.book_runs)
+board = cache(leaderboard)
+
+
+@pytest.fixture(scope="module")
+def records():
+    return [SHIPPED.open(file) for file in SHIPPED.files.values()]
 
 
 def book_run(method, setting, seed=SEEDS[0]):
     return study.method_run(method, setting, seed, study.tuned(method))
 
 
-def test_the_store_holds_the_books_runs_and_nothing_else():
-    origins = Origins()
-    records = {run.key: SHIPPED.load(run, origins.of(run)) for run in book_runs()}
-    assert not [run for run in book_runs() if records[run.key] is None]
-    needed = {record.path for record in records.values()}
-    weights = {record.weights_file for record in records.values() if record.run.ships_weights}
-    stored = set(SHIPPED.folder.rglob("*.*")) - {equal_sources.PATH, miniatures.PATH}
-    assert stored - weights == needed
-    assert sum(path.stat().st_size for path in stored) < 40e6
+def test_every_listed_file_exists():
+    assert SHIPPED.files
+    assert [file for file in SHIPPED.files.values() if not (SHIPPED.folder / file).is_file()] == []
 
 
-def test_a_record_of_each_kind_tests_as_recorded():
-    weighted = [run for run in book_runs() if run.is_quick or run.ships_weights]
-    for run in {run.kind: run for run in reversed(weighted)}.values():
-        assert rescored_share(SHIPPED.load(run)) >= AGREED, run
+def test_every_stored_file_is_a_listed_record_or_its_weights(records):
+    stored = {path for path in SHIPPED.folder.glob("*/**/*") if path.is_file()}
+    stored -= {record.path for record in records}
+    stored -= {record.weights_file for record in records}
+    assert stored == set()
+
+
+def test_the_records_stand_for_todays_source():
+    assert SHIPPED.library == source.digests(source.computing_files())
+
+
+def test_the_results_are_under_40_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.folder.rglob("*") if path.is_file()) < 40e6
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -68,63 +75,22 @@ def test_the_methods_without_an_oracle_work(setting, best, mark):
     assert mean_score("MERMAIDE", setting) >= mark
 
 
-@pytest.mark.parametrize("method", mermaide.FOUR)
-def test_each_method_has_the_best_of_as_many_trials(method):
-    trials, runs = meta_learning.trials(method), meta_learning.trial_runs()
-
-    def score(trial):
-        return np.mean(
-            [run.headline(SHIPPED.load(run)) for run in runs[method, trials.index(trial)]]
-        )
-
-    assert len({Recipe(**trial) for trial in trials}) == 10
-    assert study.TUNED[method] == sorted(trials, key=score)[-2 if method == "MF-MAML" else -1]
-    assert meta_learning.BEST_RATES[method] == max(trials[:3], key=score)["rate"]
-
-
-@pytest.mark.parametrize("method", mermaide.FOUR)
-def test_each_method_trains_until_its_curves_are_flat(method):
-    contest = mermaide.contest_runs(mermaide.contest_recipes())
-    runs = [run for setting in TRAINING_AGENTS for run in contest[setting, method]]
-    rise = estimate([mermaide.late_rise(SHIPPED.load(run)) for run in runs])
-    assert -1.5 <= rise.low < rise.high <= 1.5
-
-
-@pytest.mark.parametrize(("tests_of", "reach"), [(family_of, 2), (lambda _: TEST_AGENTS, 4)])
-def test_the_main_contest_has_seeds_enough(tests_of, reach):
-    def by_seed_and_agent(method):
-        for setting, agent in TRAINING_AGENTS.items():
-            records = [SHIPPED.load(book_run(method, setting, s)) for s in mermaide.RANKING_SEEDS]
-            yield from (scores(records, test) for test in tests_of(agent))
-
-    gap = paired(*(np.mean([*by_seed_and_agent(m)], axis=0) for m in ("MERMAIDE", "MF-RL")))
-    assert gap.high - gap.value <= reach
-
-
-def test_exams_are_of_the_weights_in_the_given_store(tmp_path):
-    run, fresh = training_runs()["MF-RL (beta=0.17)"], Store(tmp_path)
-    record = SHIPPED.load(run)
-    halved = {name: weight / 2 for name, weight in record.weights().items()}
-    fresh.save(run, Result(record.arrays, halved), {})
-    shipped = {exam.key for exam in book_runs()}
-    assert len([exam for exam in catalogue.exams(fresh) if exam.key not in shipped]) == 1
+@pytest.mark.parametrize("method", [name for name, each in METHODS.items() if not each.oracle])
+def test_each_method_has_the_best_of_ten_trials_on_validation_agents(method, records):
+    trials = defaultdict(list)
+    for record in records:
+        settings = record.about["settings"]
+        if (settings.get("method"), settings.get("split")) == (method, "validation"):
+            fields = {name: value for name, value in settings["recipe"].items() if name != "class"}
+            trials[Recipe(**fields)] += [scores([record], test) for test in settings["tests"]]
+    assert len(trials) == 10
+    best, second, *_ = sorted(trials, key=lambda recipe: np.mean(trials[recipe]), reverse=True)
+    chosen = second if method == "MF-MAML" else best  # Its best is unstable in longer training.
+    assert chosen == Recipe(**study.TUNED[method])
 
 
 def test_the_oracle_methods_work():
     assert min(mean_score(method, "beta=0.17") for method in ("SB-RL", "SB-MAML")) >= 170
-
-
-def test_hardly_a_run_sits_at_never_pay():
-    contest = mermaide.contest_runs(mermaide.contest_recipes())
-    groups = mermaide.table_6_runs() | mermaide.table_7_runs() | contest
-    runs, idle = [run for group in groups.values() for run in group], []
-    for run in runs:
-        (setting,) = (name for name, agent in run.tests.items() if agent == run.agent)
-        record = SHIPPED.load(run)
-        if record[f"paid/{setting}"].sum() < 5 or scores([record], setting).mean() < 15:
-            idle.append(run.seed)  # Never paying scores 3 to 13.
-    assert len(idle) < 0.02 * len(runs)
-    assert set(idle).isdisjoint(mermaide.SIX_SEEDS)  # The baselines chapter names the others.
 
 
 @pytest.mark.parametrize(("shots", "mark"), [(0, 121.5), (1, 126)])

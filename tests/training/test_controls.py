@@ -3,9 +3,9 @@
 import pytest
 import torch
 
-from teachlib.studies.meta_learning import model_control, shot_control
 from teachlib.training.maml import per_task, sampling_loss
 from teachlib.training.reinforce import plain_advantages, policy_loss
+from tests.controls import model_control, shot_control
 
 
 def test_maml_gains_from_its_shot_and_reinforce_does_not():
