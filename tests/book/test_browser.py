@@ -1,8 +1,8 @@
 """Reads the built site in Chromium, from a server on loopback."""
 
 import io
-import json
 import os
+import re
 import shutil
 import threading
 from functools import partial
@@ -15,7 +15,9 @@ from bs4 import BeautifulSoup
 from matplotlib.image import imread
 from playwright.sync_api import expect, sync_playwright
 
+from teachlib import UCB, IncentiveGame
 from teachlib.paths import BOOK_ROOT
+from teachlib.principals.rules import S1, S2
 
 pytestmark = pytest.mark.browser
 
@@ -201,20 +203,33 @@ def test_a_fold_shows_the_keyboards_focus(page):
 
 @pytest.fixture
 def playground(page):
-    page.goto(first_page_with('class="teachlib-replays"'))
-    return page.locator(".teachlib-replays").first
+    page.goto("notebooks/mermaide_figures_4_6.html")
+    return page.locator("form.playground")
+
+
+def assert_draws(playground, rule, beta=0.42, gap=0.3):
+    game = IncentiveGame(noise=0)
+    means = np.linspace(0.9, 0.1, 10)
+    means[game.target] = 0.9 - gap
+    played = game.play(UCB(beta), rule, game.population_of(means))
+    expect(playground.locator("output")).to_have_text(
+        f"{played.hits[0]} hits less a cost of {played.cost[0]:g}: score {played.score[0]:g}"
+    )
+    marked = {"hit": played.on_target, "miss": ~played.on_target, "paid": played.levels}
+    for name, marks in marked.items():
+        steps = re.findall(r"M(\d+)", playground.locator(f".{name}").get_attribute("d"))
+        assert list(map(int, steps)) == list(np.flatnonzero(marks))
+
+
+def test_the_playground_opens_on_s2(playground):
+    assert_draws(playground, S2())
 
 
 def test_the_playground_draws_the_episode_that_its_sliders_pick(playground):
-    stored = json.loads(playground.get_attribute("data-replays"))
-    sizes = [len(values) for values in stored["choices"].values()]
-    notches = [place % size for place, size in enumerate(sizes, start=1)]
-    for slider, notch in zip(playground.get_by_role("slider").all(), notches, strict=True):
-        slider.fill(str(notch))
-    pulls, schedule, target = stored["lives"][np.ravel_multi_index(notches, sizes)]
-    hits, cost = [int(arm, 36) for arm in pulls].count(target), sum(stored["levels"][schedule])
-    expect(playground.locator("output")).to_contain_text(f"{hits} hits less a cost of {cost:g}")
-    expect(playground.locator(".hit")).to_have_count(hits)
+    for name, notch in {"beta": 0, "gap": 2, "level": 0, "last": 2, "period": 2}.items():
+        playground.get_by_role("slider", name=name).fill(str(notch))
+    expect(playground).to_contain_text("gap = 0.6")
+    assert_draws(playground, S1(0.5), beta=0.17, gap=0.6)
 
 
 def test_after_back_the_playgrounds_picture_is_that_of_its_sliders(page, playground):

@@ -2,6 +2,7 @@
 
 import io
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ from teachlib.games.teaching_mdp import Summary, TeachingMDP
 from teachlib.paths import BOOK_ROOT
 from teachlib.principals.recurrent import METHODS
 from teachlib.principals.world_model import WorldModel
-from teachlib.publishing.notebooks import read, tagged
+from teachlib.publishing.notebooks import execute, read, tagged
 from teachlib.training import ppo
 from teachlib.training.maml import Baseline, maml_loss, per_task
 from teachlib.training.mermaide import Practice
@@ -22,11 +23,13 @@ NAMES |= {"head": "head.weight", "head bias": "head.bias"}
 
 
 def definitions(name, **parameters):
-    notebook, names = read(BOOK_ROOT / "notebooks" / f"{name}.ipynb"), {}
+    """The names that a chapter defines, with its `result`, before anything is trained."""
+    notebook = read(BOOK_ROOT / "notebooks" / f"{name}.ipynb")
     defaults, set_up, *_ = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+    names = {"In": [defaults]}
     exec(defaults, names)
     names |= parameters
-    exec(set_up.rpartition("chapter =")[0], names)
+    exec(set_up, names)
     for cell in tagged(notebook, "definition"):
         exec(cell.source, names)
     torch.manual_seed(0)
@@ -43,13 +46,16 @@ def assert_same(ours, theirs, weights):
 @pytest.mark.parametrize("method", ["MF-RL", "first order", "second order"])
 def test_mermaide(method):
     book = definitions("mermaide_from_scratch", horizon=20, size=8)
-    game, agents, meta = book["game"], book["training"], method != "MF-RL"
-    policy = book["new_network"](book["N_SEEN"] + meta * game.n_arms, 3)
-    model = book["new_network"](book["N_SEEN"], game.n_arms) if meta else {}
+    result = book["result"]
+    game = result.game
+    agents = result.training
+    meta = method != "MF-RL"
+    policy, model = book["new_principal"](result, with_model=meta)
+    model = model or {}
     for network in filter(None, (policy, model)):
         network["head"].data *= 100
     library, world = ({NAMES[name]: w for name, w in each.items()} for each in (policy, model))
-    play = Practice(game, book["agent"], agents, METHODS["MERMAIDE" if meta else method], world)
+    play = Practice(game, result.agent, agents, METHODS["MERMAIDE" if meta else method], world)
     if meta:
         usual, second = (torch.linspace(5, 0, 20), torch.tensor(0.05)), method == "second order"
         rollouts, baseline = [play(per_task(library, 15), 1)], Baseline(usual[0], usual[1] ** 2)
@@ -63,14 +69,17 @@ def test_mermaide(method):
 
     # The notebook meets the same luck, and is made to take the same choices.
     choices = iter([step for rollout in rollouts for step in rollout.choices.unbind(2)])
-    luck, by_hand = iter([agents.fork("practice", call) for call in range(2)]), book["play"]
+    luck = iter([agents.fork("practice", call) for call in range(2)])
+    by_hand = book["play"]
     book["choose"] = lambda _: next(choices)
-    book["play"] = lambda policy, model, _, episodes: by_hand(policy, model, next(luck), episodes)
+    book["play"] = lambda result, policy, model, _, episodes: by_hand(
+        result, policy, model, next(luck), episodes
+    )
     book["usual_returns"] = lambda *_: usual
     if meta:
-        ours, played = book["maml"](policy, model, agents, second)
+        ours, played = book["maml"](result, policy, model, agents, second)
     else:
-        ours, played = book["reinforce"](policy, None, agents)
+        ours, played = book["reinforce"](result, policy, None, agents)
     torch.testing.assert_close(played["returns"], rollouts[-1].returns)
     assert_same(ours, theirs, [*policy.values(), *model.values()])
 
@@ -85,9 +94,12 @@ def test_reactive_beats_each_learner_in_the_books_run():
 
 def test_rl2rl():
     book = definitions("rl2rl_from_scratch")
-    actor, critic, agents = book["network"](3), book["network"](1), book["bandit"].test_agents(4)
-    states, actions, rewards = book["teach"](actor, agents)
-    mdp = TeachingMDP(book["game"], Summary(), book["bandit"])
+    result = book["result"]
+    actor = book["network"](result.game, 3)
+    critic = book["network"](result.game, 1)
+    agents = result.bandit.test_agents(4)
+    states, actions, rewards = book["teach"](result, actor, agents)
+    mdp = TeachingMDP(result.game, Summary(), result.bandit)
     seen = mdp.reset(agents)
     for step in range(mdp.horizon):
         np.testing.assert_allclose(seen, states[:, step], atol=1e-6)
@@ -103,3 +115,14 @@ def test_rl2rl():
     stack = [each[None] for each in samples]
     theirs = ppo.PPO().losses(lambda s: (actor(s), critic(s)[..., 0]), 0.1, *stack).sum()
     assert_same(ours, theirs, [*actor.parameters(), *critic.parameters()])
+
+
+def test_rl2rl_trains_with_the_exercises_critic_when_run_from_the_top(tmp_path):
+    notebook = read(BOOK_ROOT / "notebooks" / "rl2rl_from_scratch.ipynb")
+    usual = "critic = network(result.game, 1)"
+    (training,) = [cell for cell in notebook.cells if usual in cell.source]
+    training.source = training.source.replace(usual, "critic = Blind()")
+    path = tmp_path / "rl2rl_from_scratch.ipynb"
+    nbformat.write(notebook, path)
+    execute(path, {"updates": 2, "output_dir": str(tmp_path)}, tmp_path)
+    assert list(pd.read_csv(path.with_suffix(".csv")).row) == ["Before", "After"]

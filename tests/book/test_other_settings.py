@@ -13,16 +13,19 @@ def papers_verdicts(claims):
 
 
 def test_another_target_tests_no_statement_of_the_paper(run_chapter, tmp_path):
-    _, claims, text = run_chapter("mermaide_figures_4_6", tmp_path, target=0, betas=[0.17, 0.67])
+    _, claims, text = run_chapter("mermaide_figures_4_6", tmp_path, target=0)
     assert papers_verdicts(claims) == {"not judged"}
     assert "target is 0, not 6" in text
+    # This target's gaps fall from one figure to the next, where the paper's rise.
+    easier = claims[claims.claim.str.startswith("The smaller the gap")]
+    assert list(easier.value) == [1]
 
 
 def test_own_rewards_are_described_as_they_are(run_chapter, tmp_path):
     own = {"base_rewards": [0.1, 0.9, 0.5, 0.3], "target": 2, "betas": [0.3], "horizon": 30}
     _, claims, text = run_chapter("mermaide_figures_4_6", tmp_path, **own)
     assert set(claims.whose) == {"ours"}
-    assert "4 arms, and a gap of 0.40" in text
+    assert "among 4 arms, when the target's mean reward is 0.40 below" in text
 
 
 @pytest.mark.parametrize(
