@@ -16,12 +16,12 @@ from nbformat import NotebookNode
 
 from teachlib.notebook.parameters import PARAMETERS, SIZE_LIMITS
 from teachlib.publishing import notebooks
-from teachlib.report import read_cells, scorecard, tables
+from teachlib.report import distinct, read_cells, tables
 
 _MEMBERS = """
    :members:
    :inherited-members: Run, dict, Protocol
-   :exclude-members: compute_from, rescore, prerequisite"""
+   :exclude-members: compute_from, rescore, retrain, prerequisite"""
 
 _LEADS = (-20, 45)
 
@@ -80,10 +80,14 @@ class Book:
         rows = []
         for chapter in self._chapters(*parts):
             link = f"[{self._title(chapter).partition(':')[0]}](/notebooks/{chapter}.ipynb)"
-            counts = scorecard(self.cells(chapter)).sum()
-            if judged := counts["match"] + counts["differ"]:
-                matching = f"{counts['match']}&nbsp;of&nbsp;{judged} match"
-                rows.append(("The published numbers", matching, link))
+            judged = distinct(self.cells(chapter)).query("verdict not in ['', 'misprint']")
+            row_tests = judged.groupby(["block", "row"])["joint_p"].first().dropna()
+            for what, passed, verb in [
+                ("The published numbers", judged["verdict"] == "matches", "match"),
+                ("The published rows, each taken whole", row_tests >= 0.05, "pass"),
+            ]:
+                if len(passed):
+                    rows.append((what, f"{passed.sum()}&nbsp;of&nbsp;{len(passed)} {verb}", link))
             rows += [
                 (tables.literal(claim["claim"]), tables.badge(claim["verdict"]), link)
                 for claim in self._written(chapter).claims

@@ -13,7 +13,7 @@ from teachlib.report.comparison import (
 from teachlib.report.estimates import Claim, Estimate, claims_table, estimate, paired
 from teachlib.report.latex import latex_table
 from teachlib.report.plots import PALETTE, TARGET_COLOUR, WIDTH, band, style, time_heatmap
-from teachlib.report.scorecard import distinct, read_cells, scorecard
+from teachlib.report.scorecard import distinct, read_cells
 from teachlib.report.standing import Standing, standing
 from teachlib.report.tables import labelled, literal, pretty
 
@@ -44,7 +44,6 @@ __all__ = [
     "pretty",
     "published",
     "read_cells",
-    "scorecard",
     "share",
     "simulate_protocol",
     "standing",

@@ -1,4 +1,4 @@
-"""How much of each figure and table reproduces, counted from the notebooks' CSVs."""
+"""Reads the notebooks' CSVs, so that a scorecard can count each of their cells once."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,14 +6,6 @@ from pathlib import Path
 import pandas as pd
 
 from teachlib.report.comparison import KEYS, published
-
-_OUTCOMES = {
-    "matches": "match",
-    "above": "differ",
-    "below": "differ",
-    "misprint": "misprint",
-    "": "no published value",
-}
 
 
 def read_cells(paths: Iterable[str | Path]) -> pd.DataFrame:
@@ -31,12 +23,3 @@ def distinct(cells: pd.DataFrame) -> pd.DataFrame:
     repeated = cells.duplicated(["artifact", "row", "column", "value", "stderr", "published"])
     pooled = cells[KEYS].merge(published(), how="left")["pooled"].eq(True).to_numpy()
     return cells[~(repeated & (cells["stderr"] > 0)) & ~pooled]
-
-
-def scorecard(cells: pd.DataFrame) -> pd.DataFrame:
-    """For each artifact, how many cells match, differ, are misprints or have no published value."""
-    cells = distinct(cells).reset_index(drop=True)
-    counts = pd.crosstab(cells["artifact"], cells["verdict"].fillna("").map(_OUTCOMES))
-    columns = list(dict.fromkeys(_OUTCOMES.values()))
-    counts = counts.reindex(index=cells["artifact"].unique(), columns=columns, fill_value=0)
-    return counts.rename_axis(index="artifact", columns=None)

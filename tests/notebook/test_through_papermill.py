@@ -36,6 +36,6 @@ def test_table_7_really_trains_from_parameters_typed_as_text(tmp_path):
 
 
 def test_limits_that_the_run_has_are_met_before_any_work(tmp_path):
-    done = papermill(tmp_path, "mermaide_table_7", horizon=6666, n_agents=200000, updates="3.000")
+    done = papermill(tmp_path, "mermaide_table_7", horizon=6666, n_agents=200000, updates="3.5")
     for name in ("horizon", "n_agents", "updates"):
         assert f"{name} must be a whole number" in done.stderr

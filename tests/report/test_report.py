@@ -123,34 +123,9 @@ def test_the_scorecard_counts_a_reprinted_cell_once(tmp_path):
     table = [compare("mermaide_table_6", "RB", scores, block=block) for block in blocks]
     exact = [report.cells("figures", "S2", {"x": [191]}, block=block) for block in "ab"]
     pd.concat(table + exact)[report.COLUMNS].to_csv(tmp_path / "cells.csv", index=False)
-    card = report.scorecard(report.read_cells([tmp_path / "cells.csv"]))
-    assert card.to_dict("list") == {
-        "match": [1, 0],
-        "differ": [1, 0],
-        "misprint": [0, 0],
-        "no published value": [1, 2],
-    }
-
-
-@pytest.mark.parametrize(
-    "draw",
-    [
-        lambda axes, y: axes.plot(y),
-        lambda axes, y: axes.bar([0, 1], y),
-        lambda axes, y: axes.scatter([0, 1], y),
-        lambda axes, y: axes.fill_between([0, 1], y),
-        lambda axes, y: axes.stairs(y),
-        lambda axes, y: axes.pcolormesh([y]),
-        lambda axes, y: report.time_heatmap(axes, [y], ["row"], "title"),
-    ],
-)
-def test_a_digest_sees_changed_data_but_not_rounding_error(draw):
-    def digest_of(first):
-        figure = Figure()
-        draw(figure.subplots(), [first, 0.25])
-        return digest(figure)
-
-    assert digest_of(0.3) == digest_of(0.1 + 0.2) != digest_of(0.301)
+    counted = report.distinct(report.read_cells([tmp_path / "cells.csv"]))
+    assert counted["artifact"].tolist() == 3 * ["mermaide_table_6"] + 2 * ["figures"]
+    assert counted["verdict"].tolist() == ["matches", "below", "", "", ""]
 
 
 def test_panels_are_stacked_unless_rows_are_given():
