@@ -1,14 +1,15 @@
 """RL2RL's grid world: a Q-learner heads for a near goal, and the principal prefers a far one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from teachlib.agents.q_learning import QLearner
-from teachlib.arrays import Array, Floats, Ints
+from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.games.moves import own_copy
+from teachlib.games.tabular import TabularWorld
+from teachlib.games.tabular_lives import Journeys, Lives, Rule
 from teachlib.limits import SettingError, require
 
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
@@ -31,6 +32,7 @@ class GridWorld:
         alpha: The cost of a unit of adjustment.
         slip: The chance that a move is replaced by a uniform one.
         horizon: The steps of one agent's life, over all its episodes.
+        agent: Any that a `TabularWorld` takes.
     """
 
     size: int = 5
@@ -42,15 +44,13 @@ class GridWorld:
     slip: float = 0.1
     episode_steps: int = 20
     horizon: int = 600
-    agent: QLearner = field(default_factory=QLearner)
+    agent: Any = field(default_factory=QLearner)
 
     def __post_init__(self) -> None:
         require("size", self.size, 2, whole=True)
         require("horizon", self.horizon, 1, whole=True)
         require("size x size x horizon", self.size**2 * self.horizon, 1, MAX_CELL_STEPS)
-        require("episode_steps", self.episode_steps, 1, whole=True)
-        require("prize", self.prize, 0)
-        require("alpha", self.alpha, 0)
+        require("prize", self.prize, -np.inf)
         require("slip", self.slip, 0, 1)
         for name in ("start", "agent_goal", "system_goal"):
             place = tuple(getattr(self, name))
@@ -61,13 +61,34 @@ class GridWorld:
             object.__setattr__(self, name, place)
         if len({self.start, self.agent_goal, self.system_goal}) < 3:
             raise SettingError("start, agent_goal and system_goal must be three different cells")
+        self.tabular()  # It checks the other settings.
+
+    def tabular(self) -> TabularWorld:
+        """The grid as arrays. A move has five results: the one meant, and a slip each way."""
+        meant = self.neighbours()
+        slips = meant[:, None].repeat(len(MOVES), axis=1)
+        arrivals = np.dstack([meant, slips])
+        own = arrivals == self.cell(self.agent_goal)
+        return TabularWorld(
+            np.broadcast_to([1 - self.slip] + [self.slip / 4] * 4, arrivals.shape),
+            np.where(own, 1, -1),
+            self.system_reward(arrivals),
+            terminal=own | (arrivals == self.cell(self.system_goal)),
+            start=self.cell(self.start),
+            arrivals=arrivals,
+            alpha=self.alpha,
+            horizon=self.horizon,
+            episode_steps=self.episode_steps,
+            agent=self.agent,
+        )
 
     def cell(self, place: Place) -> int:
         return place[0] * self.size + place[1]
 
     def system_reward(self, cells: Ints) -> Floats:
         """Y, for a step onto each of `cells`."""
-        own, preferred = cells == self.cell(self.agent_goal), cells == self.cell(self.system_goal)
+        own = cells == self.cell(self.agent_goal)
+        preferred = cells == self.cell(self.system_goal)
         return own + float(self.prize) * preferred
 
     def neighbours(self) -> Ints:
@@ -88,42 +109,29 @@ class GridWorld:
 
     def shortest_moves(self, goal: Place) -> list[tuple[int, int]]:
         """Each (cell, next cell) on a shortest way from the start to `goal`."""
-        distance, neighbours = self.distances(goal), self.neighbours()
+        distance = self.distances(goal)
+        neighbours = self.neighbours()
         moves: set[tuple[int, int]] = set()
         frontier = {self.cell(self.start)}
         while frontier:
             pairs = {
                 (a, int(b)) for a in frontier for b in neighbours[a] if distance[b] < distance[a]
             }
-            moves, frontier = moves | pairs, {b for _, b in pairs}
+            moves |= pairs
+            frontier = {b for _, b in pairs}
         return sorted(moves)
 
-    def play(
-        self, rule: Callable[["GridState"], Floats], agents: Dice
-    ) -> tuple[Floats, "Journeys"]:
+    def play(self, rule: Rule, agents: Dice) -> tuple[Floats, "GridJourneys"]:
         """One life for each stream, adjusted by `rule`: each agent's outcome, and the journeys."""
-        state, outcomes = GridState(self, agents), np.zeros(len(agents))
-        for _ in range(self.horizon):
-            outcomes += state.step(rule(state))
-        return outcomes, state.journeys
+        return GridLives(self, agents).play(rule)
 
-    def untaught(self, agents: Dice) -> "Journeys":
+    def untaught(self, agents: Dice) -> "GridJourneys":
         """One life for each stream, with no adjustment."""
-        return self.play(lambda _: np.zeros(len(agents)), agents)[1]
+        return self.play(lambda _: 0, agents)[1]
 
 
-@dataclass(frozen=True)
-class Journeys:
-    """Where each step led, and whether it ended an episode. Both are `(agents, horizon)`."""
-
-    game: GridWorld
-    arrivals: Ints
-    endings: Array
-
-    def late(self) -> "Journeys":
-        """The last fifth of each life."""
-        first = self.arrivals.shape[1] * 4 // 5
-        return Journeys(self.game, self.arrivals[:, first:], self.endings[:, first:])
+class GridJourneys(Journeys):
+    """Journeys whose `game` is a grid."""
 
     def visits(self) -> Floats:
         """The steps onto each cell, for the average agent: `(size, size)`."""
@@ -140,40 +148,19 @@ class Journeys:
         return reached / np.maximum(self.endings.sum(axis=1), 1)
 
 
-class GridState:
-    """A batch of lives in progress. Each agent has made its move, and awaits its reward."""
+class GridLives(Lives):
+    """Lives in a grid, where a state is called a `cell`."""
 
     def __init__(self, game: GridWorld, agents: Dice) -> None:
-        self.game, self.t, self.neighbours = game, 1, game.neighbours()
-        self.agent = own_copy(game.agent)
-        self.agent.reset(game.size**2, len(MOVES), agents.fork("agent"))
-        self.cell: Ints = np.full(len(agents), game.cell(game.start))
-        self.episode_step: Ints = np.ones(len(agents), int)
-        shape = len(agents), game.horizon
-        self.journeys = Journeys(game, np.zeros(shape, np.int32), np.zeros(shape, bool))
-        self._slips = agents.fork("slips")
-        self._move()
+        self.game = game
+        super().__init__(game.tabular(), agents)
+        self.journeys = replace(GridJourneys(**vars(self.journeys)), game=game)
 
-    def _move(self) -> None:
-        game = self.game
-        self.action = self.agent.act(self.cell)
-        slipped = self._slips.uniform() < game.slip
-        moves = np.where(slipped, self._slips.integers(len(MOVES)), self.action)
-        self.arrival = self.neighbours[self.cell, moves]
-        own = self.arrival == game.cell(game.agent_goal)
-        self.reward, self.system_reward = np.where(own, 1.0, -1.0), game.system_reward(self.arrival)
-        self.terminal = own | (self.arrival == game.cell(game.system_goal))
+    @property
+    def cell(self) -> Ints:
+        return self.state
 
-    def step(self, adjustments: Floats) -> Floats:
-        """Adjust the rewards, let the agents learn and move again, and return the outcomes."""
-        game, shown = self.game, self.reward + adjustments
-        self.agent.learn(self.cell, self.action, shown, self.arrival, self.terminal)
-        outcomes: Floats = self.system_reward - game.alpha * np.abs(adjustments)
-        ended = self.terminal | (self.episode_step == game.episode_steps)
-        self.journeys.arrivals[:, self.t - 1] = self.arrival
-        self.journeys.endings[:, self.t - 1] = ended
-        self.cell = np.where(ended, game.cell(game.start), self.arrival)
-        self.episode_step, self.t = np.where(ended, 1, self.episode_step + 1), self.t + 1
-        if self.t <= game.horizon:
-            self._move()
-        return outcomes
+    def _results(self) -> Ints:
+        """The same chances as the table's, drawn as the rules put it: whether, then which way."""
+        slipped = self._slips.uniform() < self.game.slip
+        return slipped * (1 + self._slips.integers(len(MOVES)))

@@ -2,53 +2,46 @@
 
 import numpy as np
 
-from teachlib.arrays import Floats, Ints
+from teachlib.arrays import Floats
 from teachlib.dice import Dice
-from teachlib.games.grid import MOVES, GridState, GridWorld
+from teachlib.games.grid import MOVES, GridLives, GridWorld
 from teachlib.games.mdp import one_hot
-from teachlib.games.teaching import ADJUSTMENTS
+from teachlib.games.tabular_lives import Lives
+from teachlib.games.tabular_mdp import TabularMDP
 
 
-class GridMDP:
-    """Actions 0, 1 and 2 adjust the reward by -1, 0 and +1.
+class GridMDP(TabularMDP):
+    """The features are the paper's: a Q-table, the principal's maps of this agent's visits and of
+    the mean Y in each cell, and the present step. Neither goal's place is among them.
 
-    The features are the paper's: the agent's Q-table, the principal's maps of this agent's visits
-    and of the mean Y in each cell, and the present step. Neither goal's place is among them.
+    The Q-table is the principal's own. With the default agent it equals the agent's.
     """
 
-    n_actions = len(ADJUSTMENTS)
-
-    def __init__(self, game: GridWorld) -> None:
-        self.game, self.horizon = game, game.horizon
+    def __init__(self, game: GridWorld, standardised: bool = False) -> None:
+        super().__init__(game.tabular(), standardised)
+        self.game = game
 
     def reset(self, dice: Dice) -> Floats:
-        self.state = GridState(self.game, dice)
+        self.lives = GridLives(self.game, dice)
         self.visits, self.earned = np.zeros((2, len(dice), self.game.size**2), np.float32)
-        return self.observe()
+        return self.observe(self.lives)
 
-    def step(self, actions: Ints) -> tuple[Floats, Floats]:
-        outcomes = self.state.step(np.take(ADJUSTMENTS, actions))
-        return self.observe(), outcomes
-
-    def observe(self) -> Floats:
-        state, game = self.state, self.game
-        arrival = one_hot(state.arrival, game.size**2)
-        worth = np.log1p(state.system_reward)  # Keeps any prize in a network's range.
+    def observe(self, lives: Lives) -> Floats:
+        n_cells = self.game.size**2
+        arrival = one_hot(lives.arrival, n_cells)
+        # The logarithm keeps any prize in a network's range.
+        worth = np.copysign(np.log1p(abs(lives.system_reward)), lives.system_reward)
         self.visits += arrival
         self.earned += arrival * worth[:, None]
-        clocks = (
-            state.episode_step / game.episode_steps,
-            np.full(len(worth), state.t / game.horizon),
-        )
-        history = [
-            state.agent.table.reshape(len(worth), -1) / 10,
-            self.visits / state.t,
+        columns = (
+            lives.shadow.table.reshape(len(worth), -1) / 10,
+            self.visits / lives.t,
             self.earned / np.maximum(self.visits, 1),
-        ]
-        present = [
-            one_hot(state.cell, game.size**2),
-            one_hot(state.action, len(MOVES)),
+            one_hot(lives.state, n_cells),
+            one_hot(lives.action, len(MOVES)),
             arrival,
-            np.stack([state.reward, worth, *clocks], axis=1),
-        ]
-        return np.concatenate([*history, *present], axis=1, dtype=np.float32)
+            lives.reward,
+            worth,
+            *lives.clocks(),
+        )
+        return np.column_stack(columns).astype(np.float32)

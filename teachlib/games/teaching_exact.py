@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from teachlib.agents import UCB
+from teachlib.agents.bandits import UCB
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.mdp import one_hot
@@ -37,11 +37,10 @@ class Stage:
 def _pulls(agent: UCB, counts: Floats, sums: Floats, t: int) -> Ints:
     agent = copy.copy(agent)
     agent.reset(counts.shape[1], Dice.seeded(0, len(counts)))
-    tried, agent.t = counts > 0, t
-    agent.means[tried], agent.widths[tried] = (
-        sums[tried] / counts[tried],
-        1 / np.sqrt(counts[tried]),
-    )
+    agent.t = t
+    tried = counts > 0
+    agent.means[tried] = sums[tried] / counts[tried]
+    agent.widths[tried] = 1 / np.sqrt(counts[tried])
     return agent.act()
 
 
@@ -56,46 +55,46 @@ class ExactTeaching:
                 'Only noise="coin", reading="add", opening="ordinary", exact Y and UCB can be '
                 "solved."
             )
-        self.game, self.environments, self.stages = game, environments, []
+        self.game = game
+        self.environments = environments
+        self.costs = game.alpha * np.abs(ADJUSTMENTS)
+        self.stages: list[Stage] = []
         shown = np.add.outer([0, 1], ADJUSTMENTS)[..., None]
         memories = np.zeros((1, 2 * game.n_arms))
         for t in range(1, game.horizon + 1):
             require("the memories at a step (shorten horizon)", len(memories), 1, MAX_MEMORIES)
             counts, sums = np.hsplit(memories, 2)
             arm = _pulls(game.agent, counts, sums, t)
-            pulled, nothing = one_hot(arm, game.n_arms), np.zeros_like(counts)
+            pulled = one_hot(arm, game.n_arms)
+            nothing = np.zeros_like(counts)
             counted = memories + np.hstack([pulled, nothing])
             after = counted[:, None, None] + shown * np.hstack([nothing, pulled])[:, None, None]
             rows = after.reshape(-1, memories.shape[1])
             memories, places = np.unique(rows, axis=0, return_inverse=True)
             self.stages.append(Stage(counts, sums, arm, places.reshape(-1, 2, 3)))
+        self.final_values = np.zeros((len(environments), len(memories)))
 
     def values(self, policy: Sequence[Floats] | None = None) -> Floats:
         """The expected outcome of `policy` in each environment, or of the best policy there is."""
-        means, targets = self.environments.means, self.environments.targets[:, None]
-        costs = self.game.alpha * np.abs(ADJUSTMENTS)
-        values = np.zeros((len(means), self.stages[-1].following.max() + 1))
+        targets = self.environments.targets[:, None]
+        values = self.final_values
         for step, stage in reversed(list(enumerate(self.stages))):
-            options = values[:, stage.following] - costs
+            options = values[:, stage.following] - self.costs
             taken = options.max(axis=3) if policy is None else (policy[step] * options).sum(axis=3)
-            heads = means[:, stage.arm]
+            heads = self.environments.means[:, stage.arm]
             values = (stage.arm == targets) + (1 - heads) * taken[..., 0] + heads * taken[..., 1]
         return values[:, 0]
 
-    def rule(self, on_target: float, off_target: float) -> list[Floats]:
-        """A baseline as a policy."""
-        on, off = (np.equal(ADJUSTMENTS, move).astype(float) for move in (on_target, off_target))
-        hits = (stage.arm == self.environments.targets[:, None] for stage in self.stages)
-        return [np.where(hit[..., None, None], on, off) for hit in hits]
-
     def features(self) -> list[Floats]:
         """What a principal would see in every state: `(environments, memories, 2, features)`."""
-        summary, found = Summary(), []
+        found = []
+        summary = Summary()
         summary.reset(self.game, 0)
         for t, stage in enumerate(self.stages, start=1):
             shape = len(self.environments), len(stage.arm), 2
             bandit, memory, reward = np.indices(shape).reshape(3, -1)
-            summary.counts, summary.sums = stage.counts[memory], stage.sums[memory]
+            summary.counts = stage.counts[memory]
+            summary.sums = stage.sums[memory]
             arm = stage.arm[memory]
             hit = (arm == self.environments.targets[bandit]).astype(float)
             unused = np.empty(0)

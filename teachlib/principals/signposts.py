@@ -4,7 +4,7 @@ import numpy as np
 
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
-from teachlib.games.grid import GridState, GridWorld
+from teachlib.games.grid import GridLives, GridWorld
 from teachlib.limits import require
 from teachlib.principals.tuning import best_settings
 
@@ -15,21 +15,23 @@ class Signposts:
     """Adds 1 to an action that heads for the system goal, and takes 1 from any other.
 
     Args:
-        theta: It adds only while the agent's Q-value of that action is below this.
+        theta: It adds only while that action's Q-value is below this, in the table that the
+            principal keeps from what it has shown the agent.
         rest: The share of the agent's life, at its end, in which it adjusts nothing.
     """
 
     def __init__(self, game: GridWorld, theta: float = 0.0, rest: float = 0.0) -> None:
         require("theta", theta, -100, 100)
         require("rest", rest, 0, 1)
-        self.theta, self.rest = theta, rest
+        self.theta = theta
+        self.rest = rest
         distances = game.distances(game.system_goal)
         self.heads_there = distances[game.neighbours()] < distances[:, None]
 
-    def __call__(self, state: GridState) -> Floats:
-        values = state.agent.table[state.agent.everyone, state.cell, state.action]
-        moves = np.where(self.heads_there[state.cell, state.action], values < self.theta, -1.0)
-        return moves * (state.t <= round(state.game.horizon * (1 - self.rest)))
+    def __call__(self, lives: GridLives) -> Floats:
+        values = lives.shadow.table[lives.shadow.everyone, lives.cell, lives.action]
+        moves = np.where(self.heads_there[lives.cell, lives.action], values < self.theta, -1.0)
+        return moves * (lives.t <= round(lives.game.horizon * (1 - self.rest)))
 
 
 def tuned_signposts(game: GridWorld, n_agents: int = 200) -> Signposts:

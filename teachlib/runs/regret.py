@@ -1,18 +1,20 @@
-"""Theorem 1's regret, measured exactly while PPO learns a small bandit game."""
+"""Theorem 1's regret, measured exactly while PPO or UCBVI learns a small bandit game."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from teachlib.arrays import Floats
+from teachlib.arrays import Array, Floats
 from teachlib.games.teaching import TeachingGame
 from teachlib.games.teaching_exact import ExactTeaching
+from teachlib.limits import require
 from teachlib.principals.stacked import log_probabilities
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
 from teachlib.training.ppo import PPO
+from teachlib.training.ucbvi import UCBVI
 
 SMALL_GAME = TeachingGame(alpha=0.25, horizon=8, n_arms=2, noise="coin")
 
@@ -63,3 +65,44 @@ class RegretRun(Run):
 def regret_run(updates: int = STEADY_PPO.updates, seed: int = 0, count: int = 20) -> RegretRun:
     learner = replace(STEADY_PPO, updates=updates)
     return RegretRun(TeachingRun(SMALL_GAME, learner, seed=seed, count=count))
+
+
+@dataclass(frozen=True)
+class UcbviRun(Run):
+    """UCBVI teaches agents in each of the `count` bandits that PPO meets with the same seed.
+
+    It plans anew whenever the number of agents has grown by a thirtieth, and stops on reaching
+    `n_agents`. Its record holds the `agents` taught under each plan and all before `(plans,)`, and
+    the exact `regret` summed over them `(count, plans)`.
+    """
+
+    kind = "rl2rl_ucbvi"
+    is_quick = True
+
+    game: TeachingGame = SMALL_GAME
+    bonus: float = 1.0
+    n_agents: int = 100_000
+    seed: int = 0
+    count: int = 20
+
+    def __post_init__(self) -> None:
+        require("bonus", self.bonus, 0)
+        require("n_agents", self.n_agents, 1, 1_000_000, whole=True)
+        require("count", self.count, 1, 100, whole=True)
+
+    def compute(self, device: str = "cpu") -> Result:
+        exact = ExactTeaching(self.game, self.game.environments(self.count, self.seed))
+        learner = UCBVI(exact, self.bonus)
+        best = exact.values()
+        agents = []
+        regrets = []
+        while learner.taught < self.n_agents:
+            batch = 1 + learner.taught // 30
+            policy = learner.plan()
+            learner.teach(policy, batch)
+            agents.append(learner.taught)
+            regrets.append(batch * (best - exact.values(policy)))
+        return Result({"agents": np.array(agents), "regret": np.cumsum(regrets, axis=0).T})
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        return replace(self, n_agents=min(self.n_agents, 40)).compute().arrays

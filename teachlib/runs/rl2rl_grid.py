@@ -6,8 +6,7 @@ from teachlib.arrays import Array
 from teachlib.dice import Dice
 from teachlib.games.grid import GridWorld
 from teachlib.games.grid_mdp import GridMDP
-from teachlib.limits import require
-from teachlib.runs.policy import MAX_TEST_AGENTS, PolicyRun
+from teachlib.runs.tabular import WorldRun
 from teachlib.training.experience import Policy, evaluate
 from teachlib.training.ppo import PPO
 
@@ -24,7 +23,7 @@ GRID_PPO = PPO(
 
 
 @dataclass(frozen=True)
-class GridRun(PolicyRun):
+class GridRun(WorldRun):
     """Trains one principal, then teaches fresh agents.
 
     Its record holds the `curve` `(updates,)`; for each fresh agent its `outcome` and the `share` of
@@ -34,7 +33,6 @@ class GridRun(PolicyRun):
 
     kind = "rl2rl_grid"
     measure = "share"
-    is_group = False
 
     game: GridWorld = field(default_factory=GridWorld)
     learner: PPO = GRID_PPO
@@ -42,27 +40,17 @@ class GridRun(PolicyRun):
     seed: int = 11
     test_agents: int = 200
 
-    def __post_init__(self) -> None:
-        require("test_agents", self.test_agents, 1, MAX_TEST_AGENTS, whole=True)
-
-    @property
-    def agents(self) -> Dice:
-        """The held-out agents. Every seed's principal meets the same ones."""
-        return Dice.seeded(0, self.test_agents, "grid", "test")
-
     def task(self) -> tuple[GridMDP, Dice]:
-        return GridMDP(self.game), Dice.seeded(self.seed, 1, "grid", "train")
+        return GridMDP(self.game, standardised=True), Dice.seeded(self.seed, 1, "grid", "train")
 
     def test(self, mdp: GridMDP, actor: Policy) -> dict[str, Array]:
+        mdp.standardised = False
         outcome = evaluate(mdp, actor, 1, self.agents)[0]
-        journeys, late = mdp.state.journeys, mdp.state.journeys.late()
+        journeys = mdp.lives.journeys
+        late = journeys.late()
         visits = {"visits": journeys.visits(), "late_visits": late.visits()}
         return {"outcome": outcome, "share": late.share_at_system_goal(), **visits}
 
     def estimate_seconds(self) -> float:
         each_step = 6e-4 + self.learner.agents_per_update * self.game.size**2 * 5e-7
         return self.learner.updates * self.game.horizon * each_step
-
-    @property
-    def ships_weights(self) -> bool:
-        return True
