@@ -43,6 +43,7 @@ parts:
       - file: book/manual/your-own
       - file: book/manual/shots
       - file: book/manual/learners
+      - file: book/manual/worlds
       - file: book/manual/gymnasium
       - file: book/manual/architecture
       - file: book/manual/speed

@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 
-NAMES = ("simulate", "maml", "reinforce", "run", "ppo")
+NAMES = ("simulate", "maml", "reinforce", "run", "ppo", "world")
 
 
 def main() -> None:

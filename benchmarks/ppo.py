@@ -5,27 +5,37 @@ Gymnasium adapter, one copy for each agent of an update, as a reader's own libra
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import gymnasium
 import stable_baselines3
 import torch
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from teachlib.games.gym import BanditTeaching
+from teachlib.games.gym import BanditTeaching, OneEpisode
 from teachlib.runs.rl2rl import GROUP, TeachingRun
+from teachlib.runs.tabular import TabularRun
 from teachlib.training.ppo import PPO
 
 UPDATES = 6
 
 
 def reference_ppo(run: TeachingRun, environment: int) -> stable_baselines3.PPO:
+    """Stable-Baselines3's PPO in one of the run's bandits."""
+    return matching_ppo(run, partial(BanditTeaching, environment, **vars(run.game)), environment)
+
+
+def matching_ppo(
+    run: TeachingRun | TabularRun, new_env: Callable[[], OneEpisode], seed: int
+) -> stable_baselines3.PPO:
     """Stable-Baselines3's PPO with the settings of a run that does not anneal."""
-    ours, horizon = run.learner, run.game.horizon
+    ours = run.learner
+    horizon = new_env().mdp.horizon
 
     def make() -> gymnasium.Env:
-        bandit = BanditTeaching(environment, **vars(run.game))
-        return gymnasium.wrappers.TransformReward(bandit, lambda reward: ours.reward_scale * reward)
+        return gymnasium.wrappers.TransformReward(new_env(), lambda y: ours.reward_scale * y)
 
     return stable_baselines3.PPO(
         "MlpPolicy",
@@ -41,15 +51,23 @@ def reference_ppo(run: TeachingRun, environment: int) -> stable_baselines3.PPO:
         vf_coef=ours.value_weight,
         max_grad_norm=ours.max_gradient_norm,
         policy_kwargs={"net_arch": list(run.hidden), "activation_fn": torch.nn.Tanh},
-        seed=environment,
+        seed=seed,
         device="cpu",
     )
 
 
 def rates(run: TeachingRun) -> tuple[float, float]:
-    """Steps a second, ours and theirs, each from its quickest update. They take turns."""
-    steps = run.learner.agents_per_update * run.game.horizon
-    updates, reference = run.start()[2], reference_ppo(run, 0)
+    """Steps a second, ours in the whole stack and theirs."""
+    ours, theirs = rates_of_one(run, reference_ppo(run, 0))
+    return run.count * ours, theirs
+
+
+def rates_of_one(
+    run: TeachingRun | TabularRun, reference: stable_baselines3.PPO
+) -> tuple[float, float]:
+    """One principal's steps a second, ours and theirs, at their quickest. They take turns."""
+    steps = reference.n_envs * reference.n_steps
+    updates = run.start()[2]
     ours, theirs = [], []
     for _ in range(run.learner.updates):
         started = time.process_time()
@@ -58,7 +76,7 @@ def rates(run: TeachingRun) -> tuple[float, float]:
         reference.learn(steps, reset_num_timesteps=False)
         ours.append(between - started)
         theirs.append(time.process_time() - between)
-    return run.count * steps / min(ours), steps / min(theirs)
+    return steps / min(ours), steps / min(theirs)
 
 
 def measure() -> str:

@@ -105,9 +105,9 @@ class TabularWorld:
             table = env.unwrapped.P
             choices = env.observation_space.n, env.action_space.n
             listed = {
-                (state, action): table[state][action] for state, action in np.ndindex(choices)
+                (state, action): list(table[state][action]) for state, action in np.ndindex(choices)
             }
-        except (AttributeError, LookupError) as error:
+        except (AttributeError, LookupError, TypeError) as error:
             raise SettingError(
                 "env must be a Gymnasium environment whose table P has an entry P[state][action] "
                 f"for every state and action, but {env} gives {error!r}"

@@ -79,7 +79,9 @@ def test_the_mdp_and_the_rules_meet_the_same_agents():
 @pytest.mark.parametrize("rule", BASELINES.values(), ids=BASELINES)
 def test_exact_values_of_the_rules_agree_with_simulation(rule):
     exact = ExactTeaching(SMALL, SMALL.environments(3))
-    values = exact.values(exact.rule(rule.on_target, rule.off_target))
+    on, off = np.equal.outer([rule.on_target, rule.off_target], [-1, 0, 1])
+    hits = (stage.arm == exact.environments.targets[:, None] for stage in exact.stages)
+    values = exact.values([np.where(hit[..., None, None], on, off) for hit in hits])
     simulated = SMALL.play(rule, exact.environments, 20_000).at(SMALL.alpha)
     assert values == pytest.approx(simulated, abs=0.03)
     assert (values < exact.values()).all()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from teachlib.dice import Dice
-from teachlib.games.grid import GridState, GridWorld
+from teachlib.games.grid import GridLives, GridWorld
 from teachlib.games.teaching import Environments, TeachingGame, TeachingState
 from teachlib.principals.baselines import ALIGNMENTS, BASELINES
 from teachlib.principals.signposts import Signposts, tuned_signposts
@@ -86,7 +86,7 @@ def test_tuning_goes_round_again_when_settings_interact():
 
 def test_signposts_lead_round_the_agents_goal():
     game = GridWorld(3, start=(0, 0), agent_goal=(0, 1), system_goal=(0, 2))
-    state = GridState(game, Dice.seeded(0, 4))
+    state = GridLives(game, Dice.seeded(0, 4))
     state.action = np.arange(4)  # Up, right, down and left.
     assert Signposts(game, theta=1)(state).tolist() == [-1, -1, 1, -1]
     assert Signposts(game, theta=-1)(state).tolist() == [-1, -1, 0, -1]
