@@ -44,6 +44,7 @@ parts:
       - file: book/manual/variants
       - file: book/manual/shots
       - file: book/manual/learners
+      - file: book/manual/worlds
       - file: book/manual/gymnasium
       - file: book/manual/architecture
       - file: book/manual/speed

@@ -19,9 +19,6 @@ MAX_TEST_AGENTS = 2_000
 class PolicyRun(Run):
     """A subclass has the fields `learner` and `hidden`, and gives the task and the test."""
 
-    measure: ClassVar[str] = "outcome"
-    """The array of the test that sums a run up."""
-
     is_group: ClassVar[bool] = True
     """Whether its `curve` has a row for each principal, or is that of its only one."""
 
@@ -33,13 +30,11 @@ class PolicyRun(Run):
     def test(self, mdp: Any, actor: Any) -> dict[str, Array]:
         """Play held-out agents."""
 
-    def network(self: Any, mdp: Any, dice: Dice) -> Any:
-        return self.learner.network(mdp.reset(dice).shape[1], self.hidden, mdp.n_actions, dice)
-
     def start(self: Any, device: str = "cpu") -> tuple[Any, Any, Iterator[Floats]]:
         """The MDP, the untrained actors, and the updates that train them as they are consumed."""
         mdp, dice = self.task()
-        network = self.network(mdp, dice).to(device)
+        n_features = mdp.reset(dice).shape[1]
+        network = self.learner.network(n_features, self.hidden, mdp.n_actions, dice).to(device)
         return mdp, network.actor, self.learner.train(mdp, network, dice)
 
     def compute(self, device: str = "cpu") -> Result:
@@ -55,10 +50,7 @@ class PolicyRun(Run):
         return actor
 
     def rescore(self, record: Record) -> dict[str, Array]:
-        return {self.measure: self.test(self.task()[0], self.restored(record))[self.measure]}
-
-    def headline(self, record: Record) -> float:
-        return float(record[self.measure].mean())
+        return {"outcome": self.test(self.task()[0], self.restored(record))["outcome"]}
 
 
 def _as_stored(actor: nn.Module) -> dict[str, Array]:

@@ -1,30 +1,21 @@
-"""Theorem 1's regret, measured exactly while PPO learns a small bandit game."""
+"""Theorem 1's regret, measured exactly while PPO or UCBVI learns a small bandit game."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from teachlib.arrays import Floats
+from teachlib.arrays import Array, Floats
 from teachlib.games.teaching import TeachingGame
 from teachlib.games.teaching_exact import ExactTeaching
+from teachlib.limits import require
 from teachlib.principals.stacked import log_probabilities
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
-from teachlib.training.ppo import PPO
+from teachlib.training.ucbvi import UCBVI
 
 SMALL_GAME = TeachingGame(alpha=0.25, horizon=8, n_arms=2, noise="coin")
-
-# No schedule: the theorem is about a learner that does not know how many agents will come.
-STEADY_PPO = PPO(
-    updates=600,
-    agents_per_update=32,
-    learning_rate=5e-3,
-    anneal=False,
-    entropy=0.05,
-    reward_scale=0.2,
-)
 
 
 @dataclass(frozen=True)
@@ -46,20 +37,55 @@ class RegretRun(Run):
             logs = log_probabilities(actor(features.flatten(1, 2)))
             return logs.exp().mT.unflatten(1, (-1, 2)).cpu().numpy()
 
-        values, curve = [], []
-        for _ in range(self.training.learner.updates):
+        # Each update is taught by the policy as the update before left it.
+        values = [exact.values([chances(stage) for stage in states])]
+        curve = []
+        for outcomes in updates:
+            curve.append(outcomes)
             values.append(exact.values([chances(stage) for stage in states]))
-            curve.append(next(updates))
-        arrays = {"values": np.array(values, np.float32).T, "curve": np.array(curve).T}
+        arrays = {"values": np.array(values[:-1], np.float32).T, "curve": np.array(curve).T}
         return Result({**arrays, "best": exact.values()})
 
     def estimate_seconds(self) -> float:
         return self.training.learner.updates * self.training.count * 3e-3
 
-    def headline(self, record: Record) -> float:
-        return float((record["best"][:, None] - record["values"]).mean())
 
+@dataclass(frozen=True)
+class UcbviRun(Run):
+    """UCBVI teaches agents in each of the `count` bandits that PPO meets with the same seed.
 
-def regret_run(updates: int = STEADY_PPO.updates, seed: int = 0, count: int = 20) -> RegretRun:
-    learner = replace(STEADY_PPO, updates=updates)
-    return RegretRun(TeachingRun(SMALL_GAME, learner, seed=seed, count=count))
+    It plans anew whenever the number of agents has grown by a thirtieth, and stops on reaching
+    `n_agents`. Its record holds the `agents` taught under each plan and all before `(plans,)`, and
+    the exact `regret` summed over them `(count, plans)`.
+    """
+
+    kind = "rl2rl_ucbvi"
+    is_quick = True
+
+    game: TeachingGame = SMALL_GAME
+    bonus: float = 1.0
+    n_agents: int = 100_000
+    seed: int = 0
+    count: int = 20
+
+    def __post_init__(self) -> None:
+        require("bonus", self.bonus, 0)
+        require("n_agents", self.n_agents, 1, 1_000_000, whole=True)
+        require("count", self.count, 1, 100, whole=True)
+
+    def compute(self, device: str = "cpu") -> Result:
+        exact = ExactTeaching(self.game, self.game.environments(self.count, self.seed))
+        learner = UCBVI(exact, self.bonus)
+        best = exact.values()
+        agents = []
+        regrets = []
+        while learner.taught < self.n_agents:
+            batch = 1 + learner.taught // 30
+            policy = learner.plan()
+            learner.teach(policy, batch)
+            agents.append(learner.taught)
+            regrets.append(batch * (best - exact.values(policy)))
+        return Result({"agents": np.array(agents), "regret": np.cumsum(regrets, axis=0).T})
+
+    def rescore(self, record: Record) -> dict[str, Array]:
+        return replace(self, n_agents=min(self.n_agents, 40)).compute().arrays
