@@ -44,6 +44,7 @@ _STYLES: dict[str, tuple[int, Any]] = {
     "SB-RL": (4, "--"),
     "SB-MAML": (5, "-"),
     "Reactive": (7, ":"),
+    "Walk-away": (2, ":"),
     "RB": (6, "-."),
     "Tracker": (0, "-"),
     "Generalist": (1, "-"),

@@ -62,7 +62,9 @@ def test_the_leaderboard_lists_who_cannot_play_another_game(run_chapter, tmp_pat
     game = {"n_arms": 4, "noise": "Coin", "budget": "10", "horizon": 30}
     cells, _, text = run_chapter("leaderboard", tmp_path, n_agents=5, n_jobs=1, seeds=11, **game)
     assert "trained with n_arms=10, and this one has n_arms=4" in text
-    assert "We have no bound for this game" in text
+    assert text.count("bound for this game") == 2  # Once, as Markdown and as plain text.
+    assert "upper bound" not in text.lower()
+    assert "another game" in text
     scored = cells.query("block == 'over seeds'")
     assert {"Tracker", "RB (level 1)"} <= set(scored.row)
     assert set(scored.column) == {"K=0", "K=1"}

@@ -11,11 +11,9 @@ from teachlib.agents import Mixture
 from teachlib.dice import Dice
 from teachlib.games.gym import Incentive
 from teachlib.games.incentive import IncentiveState
-from teachlib.games.incentive_bound import upper_bound
 from teachlib.principals.recurrent import METHODS
 from teachlib.principals.rules import RB, RULES, NoIntervention, play_rule
 from teachlib.runs.mermaide import MermaideTraining
-from teachlib.runs.bound import BoundRun
 from teachlib.runs.scoring import ScoreRun
 from teachlib.runs.tracker import TrackerRun
 from teachlib.training.ppo import PPO
@@ -73,7 +71,6 @@ USERS = {
     "Tracker": (tracker, ["train", "test"]),
     "Gymnasium": (through_gymnasium, ["train"]),
     **{name: (rule(name), ["test"]) for name in RULES if name != "No intervention"},
-    "bound": (lambda game: BoundRun(exam(game)).compute().arrays["bound"], ["test"]),
 }
 
 
@@ -134,24 +131,17 @@ def test_another_table_cost_or_ties_is_another_run():
     changes = [{}, {"cost": 2}, {"ties": "lowest"}, {"base_rewards": TABLE[:-1]}]
     for arm in (0, 1):
         changes.append({"base_rewards": pd.DataFrame(TABLE).assign(target=arm), "target": None})
-    assert len({BoundRun(exam(replace(GAME, **each))).key for each in changes}) == len(changes)
+    keys = {ScoreRun("Reactive", exam(replace(GAME, **each))).key for each in changes}
+    assert len(keys) == len(changes)
 
 
-@pytest.mark.parametrize(
-    "use",
-    [
-        lambda game: TrackerRun(exam=Exam(game=game)),
-        lambda game: upper_bound(game, UCB(1), GAME.population(1)),
-    ],
-    ids=["Tracker", "bound"],
-)
-def test_a_subclass_is_refused_by_what_would_ignore_it(use):
+def test_a_subclass_is_refused_by_what_would_ignore_it():
     class Own(IncentiveGame):
         def population(self, n_agents, seed=0, split="test"):
             return GAME.population(n_agents, seed, split)
 
     with pytest.raises(ValueError, match=r"would ignore Own\.population"):
-        use(Own())
+        TrackerRun(exam=Exam(game=Own()))
 
 
 def test_a_run_on_a_table_is_reused_after_the_game_has_drawn_agents(tmp_path):

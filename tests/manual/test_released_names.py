@@ -21,13 +21,15 @@ RELEASED = {
     "teachlib.principals.attacks": "ACE Jun",
     "teachlib.principals.rules": "RB Rule S1 S2 play_rule",
     "teachlib.principals.tracker": "Tracker",
-    "teachlib.report": "Claim Estimate cells compare curves legend panels points standing",
+    "teachlib.report": (
+        "Claim Estimate bars cells compare curves legend literal panels points standing"
+    ),
     "teachlib.runs": (
         "Record Result Run RunError Runner SHIPPED Store obtain_groups provenance "
         "provenance_and_replay"
     ),
     "teachlib.runs.leaderboard": "Leaderboard over_seeds training_runs",
-    "teachlib.runs.mermaide": "STATED ShotsRun principal_of scores world_model_of",
+    "teachlib.runs.mermaide": "MermaideRun STATED ShotsRun principal_of scores world_model_of",
     "teachlib.runs.rl2rl": "TeachingRun",
     "teachlib.runs.scoring": "ScoreRun",
     "teachlib.runs.study": "tuned",
@@ -35,7 +37,7 @@ RELEASED = {
     "teachlib.runs.tracker": "TrackerRun tracker_of",
     "teachlib.training.experience": "evaluate",
     "teachlib.training.ppo": "PPO",
-    "teachlib.training.recurrent": "Trainer",
+    "teachlib.training.recurrent": "Recipe Trainer",
 }
 
 

@@ -1,4 +1,4 @@
-"""The shipped Tracker does no harm, against not paying at all."""
+"""The shipped Tracker loses little against not paying at all, even far from its training."""
 
 from dataclasses import replace
 
@@ -42,7 +42,8 @@ class Reordered(UCB):
     """Makes its first tries in this `order`, and then plays as UCB does."""
 
     def __init__(self, beta, order):
-        self.beta, self.order = beta, order
+        self.beta = beta
+        self.order = order
 
     def act(self):
         if self.t <= len(self.order):

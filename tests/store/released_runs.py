@@ -8,7 +8,6 @@ from teachlib.games.grid import GridWorld
 from teachlib.games.incentive import IncentiveGame
 from teachlib.games.teaching import TeachingGame
 from teachlib.principals.rules import S2
-from teachlib.runs.bound import BoundRun
 from teachlib.runs.mermaide import MermaideRun, ShotsRun
 from teachlib.runs.regret import SMALL_GAME, RegretRun
 from teachlib.runs.rl2rl import TeachingRun
@@ -29,7 +28,6 @@ FORMAT_1_RUNS = [
     MermaideRun("MERMAIDE", UCB(0.17), 2, RECIPE, GAME, tests=TESTS, n_agents=8),
     ScoreRun("Reactive", EXAM),
     ScoreRun(S2(steps=5), EXAM),
-    BoundRun(EXAM),
     TeachingRun(TeachingGame(horizon=10), PPO(updates=2), hidden=(4,), test_agents=4),
     GridRun(GridWorld(horizon=20), PPO(updates=2), hidden=(4,), test_agents=4),
     StackelbergRun("MAML", pretraining=Pretraining(updates=3), hidden=4, shots=(0, 1), n_agents=8),
