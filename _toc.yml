@@ -17,6 +17,7 @@ parts:
       - file: notebooks/rl2rl_table_1
       - file: notebooks/rl2rl_figure_2
       - file: notebooks/rl2rl_figure_3
+      - file: notebooks/rl2rl_worlds
   - caption: Beyond the papers
     chapters:
       - file: notebooks/leaderboard

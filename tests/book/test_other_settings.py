@@ -64,6 +64,14 @@ def test_rl2rl_figure_3_keeps_a_wide_share_possible(run_chapter, tmp_path):
     assert "findings are left out" in text
 
 
+def test_rl2rl_worlds_decides_nothing_from_one_brief_training(run_chapter, tmp_path):
+    small = {"updates": 1, "n_agents": 2, "horizon": 5, "cliff_horizon": 5, "n_jobs": 1}
+    cells, claims, text = run_chapter("rl2rl_worlds", tmp_path, seeds=[11], **small)
+    assert set(cells.row) == {"Cliff", "Lake", "Slippery lake", "Radio"}
+    assert set(claims.verdict) == {"undecided"}
+    assert "findings are left out" in text
+
+
 @pytest.mark.parametrize("name", ["mermaide_baselines", "mermaide_stackelberg"])
 def test_one_seed_decides_nothing(name, run_chapter, tmp_path):
     _, claims, text = run_chapter(name, tmp_path, seeds=[11])
