@@ -8,7 +8,7 @@ PAGE = (BOOK_ROOT / "book/manual/worlds.md").read_text(encoding="utf-8")
 CHEAPER = {
     "horizon=600": "horizon=10",
     "2 * collision)": "2 * collision, horizon=10)",
-    "SAC(updates=60)": "SAC(updates=2)",
+    "updates=60": "updates=2",
     "teaching_env(radio))": "teaching_env(radio), n_steps=64)",
     "10_000": "64",
 }
