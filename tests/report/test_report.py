@@ -128,6 +128,27 @@ def test_the_scorecard_counts_a_reprinted_cell_once(tmp_path):
     assert counted["verdict"].tolist() == ["matches", "below", "", "", ""]
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda axes, y: axes.plot(y),
+        lambda axes, y: axes.bar([0, 1], y),
+        lambda axes, y: axes.scatter([0, 1], y),
+        lambda axes, y: axes.fill_between([0, 1], y),
+        lambda axes, y: axes.stairs(y),
+        lambda axes, y: axes.pcolormesh([y]),
+        lambda axes, y: report.time_heatmap(axes, [y], ["row"], "title"),
+    ],
+)
+def test_a_digest_sees_changed_data_but_not_rounding_error(draw):
+    def digest_of(first):
+        figure = Figure()
+        draw(figure.subplots(), [first, 0.25])
+        return digest(figure)
+
+    assert digest_of(0.3) == digest_of(0.1 + 0.2) != digest_of(0.301)
+
+
 def test_panels_are_stacked_unless_rows_are_given():
     stacked, _ = report.panels("abc")
     abreast, _ = report.panels("abc", rows=1)
