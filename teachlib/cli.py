@@ -1,71 +1,21 @@
-"""The `teachlib` command. Each subcommand imports what it needs, so that `--help` is quick."""
+"""The `teachlib` command. Each subcommand is a function, whose parameters are its options.
+
+Only the one that is called is imported, so that `--help` is quick.
+"""
 
 import argparse
 import logging
 import os
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 import psutil
 
 from teachlib import __version__
 from teachlib.limits import Expected
-from teachlib.paths import BOOK_ROOT
 from teachlib.publishing.errors import BookError
-
-
-def _new(args: argparse.Namespace) -> None:
-    from teachlib.publishing.new import new
-
-    new(args.folder)
-    print(f"The book is in {args.folder}. `teachlib build` there makes its site.")
-
-
-def _build(args: argparse.Namespace) -> None:
-    from teachlib.publishing.build import build
-
-    print(f"Open {build(args.folder, args.n_jobs, args.execute)}")
-
-
-def _refresh(args: argparse.Namespace) -> None:
-    from teachlib.publishing.notebooks import find
-    from teachlib.publishing.outputs import refresh
-
-    refresh(sorted({find(name, Path()) for name in args.notebooks}), args.n_jobs)
-
-
-def _sweep(args: argparse.Namespace) -> None:
-    from teachlib.publishing.notebooks import find
-    from teachlib.publishing.sweep import sweep
-
-    notebook = find(args.notebook, Path())
-    out = args.out or Path("sweeps", notebook.stem)
-    sweep(notebook, args.parameter, out, args.n_jobs, args.resume)
-
-
-def _keep(args: argparse.Namespace) -> None:
-    from teachlib.publishing.keep import keep
-
-    keep(args.results_dir, args.n_jobs)
-
-
-def _records(args: argparse.Namespace) -> None:
-    from teachlib.runs import Store
-    from teachlib.store.listing import listing
-
-    if not args.folder.is_dir():
-        raise BookError(f"There is no folder {args.folder}.")
-    print("\n".join(listing(Store(args.folder))) or f"There are no records in {args.folder}.")
-
-
-def _reproduce(args: argparse.Namespace) -> None:
-    from teachlib.publishing.reproduce import chosen, reproduce
-    from teachlib.runs import Runner
-
-    runner = Runner(args.results_dir, False, args.n_jobs, args.scheduler, args.device)
-    reproduce(chosen(args.only, BOOK_ROOT), runner)
 
 
 def _folder(typed: str) -> Path:
@@ -85,28 +35,32 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"teachlib {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def command(
-        name: str, run: Callable[[argparse.Namespace], None], purpose: str
-    ) -> argparse.ArgumentParser:
+    def command(name: str, module: str, purpose: str) -> argparse.ArgumentParser:
         subparser = commands.add_parser(name, help=purpose, description=purpose)
-        subparser.set_defaults(run=run)
+        subparser.set_defaults(function=f"teachlib.{module}:{name}")
         return subparser
 
-    new = command("new", _new, "Write a working copy of the book. Never overwrites a file.")
+    new = command(
+        "new", "publishing.new", "Write a working copy of the book. Never overwrites a file."
+    )
     new.add_argument("folder", metavar="DIR", type=_folder, help="where to write it")
 
-    build = command("build", _build, "Execute every notebook, and build DIR/_build/html.")
+    build = command(
+        "build", "publishing.build", "Execute every notebook, and build DIR/_build/html."
+    )
     build.add_argument(
-        "folder", metavar="DIR", type=_folder, nargs="?", default=".", help="the book (default: .)"
+        "book", metavar="DIR", type=_folder, nargs="?", default=".", help="the book (default: .)"
     )
     build.add_argument(
         "--no-execute", dest="execute", action="store_false", help="use the stored outputs"
     )
 
-    refresh = command("refresh", _refresh, "Execute notebooks in place, ready to commit.")
+    refresh = command(
+        "refresh", "publishing.outputs", "Execute notebooks in place, ready to commit."
+    )
     refresh.add_argument("notebooks", metavar="NOTEBOOK", nargs="+", help="a name or a path")
 
-    sweep = command("sweep", _sweep, "Run a notebook over a grid of parameters.")
+    sweep = command("sweep", "publishing.sweep", "Run a notebook over a grid of parameters.")
     sweep.usage = (
         "%(prog)s NOTEBOOK [-p NAME VALUE [VALUE ...]]... [--out DIR] [--resume] [--n-jobs N]"
     )
@@ -115,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     sweep.add_argument(
         "-p",
         "--parameter",
+        dest="axes",
         metavar=("NAME", "VALUE"),
         action="append",
         nargs="+",
@@ -128,7 +83,9 @@ def _parser() -> argparse.ArgumentParser:
         "--resume", action="store_true", help="skip the points that the last sweep finished"
     )
 
-    records = command("records", _records, "List a store's records, the outdated ones included.")
+    records = command(
+        "records", "store.listing", "List a store's records, the outdated ones included."
+    )
     records.add_argument(
         "folder",
         metavar="DIR",
@@ -138,7 +95,9 @@ def _parser() -> argparse.ArgumentParser:
         help="the store (default: my_results)",
     )
 
-    reproduce = command("reproduce", _reproduce, "Retrain chapters, and compare their verdicts.")
+    reproduce = command(
+        "reproduce", "publishing.reproduce", "Retrain chapters, and compare their verdicts."
+    )
     reproduce.add_argument(
         "--only",
         nargs="+",
@@ -148,7 +107,9 @@ def _parser() -> argparse.ArgumentParser:
     reproduce.add_argument("--scheduler", help="a Dask scheduler's address")
     reproduce.add_argument("--device", default="cpu", help="cpu (the default) or cuda")
 
-    keep = command("keep", _keep, "For authors: bring the book's own stored runs up to date.")
+    keep = command(
+        "keep", "publishing.keep", "For authors: bring the book's own stored runs up to date."
+    )
 
     for subparser in (reproduce, keep):
         subparser.add_argument(
@@ -170,10 +131,11 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> int:
-    args = _parser().parse_args()
+    options = vars(_parser().parse_args())
+    function = options.pop("function")
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # Kernels run side by side, a core each.
     try:
-        args.run(args)
+        resolve_name(function)(**options)
     except (BookError, Expected, OSError) as error:
         print(f"teachlib: {error}", file=sys.stderr)
         return 1
@@ -183,7 +145,7 @@ def main() -> int:
             with suppress(psutil.NoSuchProcess):
                 child.kill()
         logging.getLogger("asyncio").disabled = True  # Or it reports the cell that was cut short.
-        again = "run again with --resume" if args.run is _sweep else "run again"
+        again = "run again with --resume" if "resume" in options else "run again"
         print(f"teachlib: Stopped. What had finished is kept; {again} to go on.", file=sys.stderr)
         return 130
     return 0

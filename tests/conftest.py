@@ -36,6 +36,6 @@ def run_chapter():
             data for o in outputs for kind, data in o.get("data", {}).items() if "text" in kind
         ]
         claims = [pd.read_json(path) for path in folder.glob("*_claims.json")]
-        return read_cells([folder / f"{name}.csv"]), claims and claims[0], " ".join(shown)
+        return read_cells(folder / f"{name}.csv"), claims and claims[0], " ".join(shown)
 
     return run

@@ -8,11 +8,12 @@ The default gives the kind of value, and brackets at the end of the comment may 
 """
 
 import ast
+import difflib
 import io
 import linecache
 import re
 import tokenize
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -43,7 +44,7 @@ class Parameter:
         if span := re.search(rf"\(({_NUMBER}) to ({_NUMBER})(?:, or ({_WORD}))?\)$", self.comment):
             ends = (end.replace(",", "") for end in span.groups()[:2])
             kind = kind_like(self.example, *(float(e) if {*e} & {*".eE"} else int(e) for e in ends))
-            return kinds.or_word(kind, span[3][1:-1]) if span[3] else kind
+            return kinds.or_else(kind, span[3][1:-1]) if span[3] else kind
         return None
 
     @property
@@ -61,7 +62,7 @@ def kind_like(example: Any, *span: Any) -> kinds.Kind:
         case int() if span and all(isinstance(end, int) for end in span):
             return kinds.whole(*span)
         case int() if not span:
-            return kinds.Kind("a number", _whole_if_it_is)
+            return kinds.whole_if_it_is()
         case int() | float():
             return kinds.number(*span)
         case str():
@@ -69,24 +70,19 @@ def kind_like(example: Any, *span: Any) -> kinds.Kind:
         case list() | tuple() if example and all(isinstance(x, int | float | str) for x in example):
             widest = max(example, key=lambda item: isinstance(item, float))
             return kinds.several(kind_like(widest, *span), 1_000, distinct=False)
-    return (
-        kinds.optional(kinds.number(*span))
-        if span
-        else kinds.optional(kinds.Kind("a number or any other value", _number_if_it_is))
-    )
+    anything = kinds.Kind("a number or any other value", _number_if_it_is)
+    return kinds.optional(kinds.number(*span) if span else anything)
 
 
 def _number_if_it_is(value: Any) -> Any:
     numeral = isinstance(value, str) and re.fullmatch(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", value.strip())
-    return _whole_if_it_is(value) if numeral else value
+    return kinds.whole_if_it_is().read(value) if numeral else value
 
 
-def _whole_if_it_is(value: Any) -> float:
-    with suppress(ValueError):
-        return int(kinds.whole().read(value))
-    if (fraction := float(kinds.number().read(value))).is_integer():
-        raise ValueError(value)  # Such as "3.000".
-    return fraction
+def nearest(name: str, known: Iterable[str]) -> str:
+    """The sentence that suggests a known name for a misspelt one, if any is near."""
+    close = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.5)
+    return f" Did you mean {close[0]}?" if close else ""
 
 
 def declared_in(source: str) -> list[Parameter]:
@@ -117,10 +113,15 @@ def declared_so_far(history: Sequence[str]) -> list[Parameter]:
     """The parameters of the running notebook. Their cell is the one that sets `output_dir`."""
     # nbval keeps no history, but IPython still caches each cell for its tracebacks.
     cached = ["".join(e[2]) for e in list(linecache.cache.values()) if len(e) == 4 and e[1] is None]
-    cells = [cell for cell in [*cached, *history] if "output_dir" in cell]
-    found = [(cell, declared_in(cell)) for cell in reversed(cells)]
-    found = [(cell, each) for cell, each in found if "output_dir" in (p.name for p in each)]
-    # The latest with comments wins. Without any, the longest is least likely to be a scratch cell.
-    commented = (each for _, each in found if len(each) > 1 and any(p.comment for p in each))
-    plain = sorted(found, key=lambda pair: (pair[0].startswith(INJECTED), -len(pair[1])))
-    return next(commented, plain[0][1] if plain else [])
+    candidates = {}
+    for cell in reversed([*cached, *history]):
+        lines = declared_in(cell) if "output_dir" in cell else []
+        if "output_dir" in (line.name for line in lines):
+            if len(lines) > 1 and any(line.comment for line in lines):
+                return lines  # The latest with comments wins.
+            candidates[cell] = lines
+    # Without any, the longest that is not papermill's is least likely to be a scratch cell.
+    likeliest = min(
+        candidates, key=lambda cell: (cell.startswith(INJECTED), -len(candidates[cell])), default=""
+    )
+    return declared_in(likeliest)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, TypeAdapter
+from pydantic import BeforeValidator, Field, FiniteFloat, TypeAdapter
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,16 @@ def _span(low: float | None, high: float | None) -> str:
 
 
 def number(low: float | None = None, high: float | None = None) -> Kind:
-    limits = {"ge": low, "le": high, "allow_inf_nan": False}
-    return _kind(f"a number{_span(low, high)}", float, _numeral, **limits)
+    return _kind(f"a number{_span(low, high)}", FiniteFloat, _numeral, ge=low, le=high)
 
 
 def whole(low: int | None = None, high: int | None = None) -> Kind:
     return _kind(f"a whole number{_span(low, high)}", int, _count, ge=low, le=high)
+
+
+def whole_if_it_is() -> Kind:
+    """Any number, which is an `int` if it can be."""
+    return _kind("a number", int | FiniteFloat, _count, union_mode="left_to_right")
 
 
 def flag() -> Kind:
@@ -87,36 +91,30 @@ def folder(writable: bool = False) -> Kind:
     return Kind("a folder to write in" if writable else "the path of a folder", read)
 
 
+def or_else(kind: Kind, special: str | None, *spellings: str) -> Kind:
+    """The kind's values and one more, which may be typed in any case or in other `spellings`."""
+
+    def read(value: Any) -> Any:
+        typed = str(value).strip().lower()
+        return special if typed in (str(special).lower(), *spellings) else kind.read(value)
+
+    return Kind(f"{kind.accepts}, or {special!r}", read)
+
+
 def optional(kind: Kind) -> Kind:
-    def read(value: Any) -> Any:
-        blank = isinstance(value, str) and value.strip().lower() in ("", "none", "null")
-        return None if value is None or blank else kind.read(value)
-
-    return Kind(f"{kind.accepts}, or None", read)
+    return or_else(kind, None, "", "null")
 
 
-def or_word(kind: Kind, word: str) -> Kind:
-    def read(value: Any) -> Any:
-        return word if str(value).strip().lower() == word.lower() else kind.read(value)
-
-    return Kind(f"{kind.accepts}, or {word!r}", read)
-
-
-def _items(value: Any, fractions: bool) -> list[Any]:
-    if isinstance(value, str):
-        inside = re.sub(r"^[\[({](.*)[\])}]$", r"\1", value.strip(), flags=re.DOTALL)
-        groups = [group for group in re.split(r"[;\s]+|,\s+", inside) if group]
-        if any(re.fullmatch(r"[-+]?\d+,\d+", group) for group in groups) and (
-            len(groups) > 1 or (fractions and inside == value.strip())
-        ):
-            raise ValueError(value)  # "0,3" may mean 0.3, or 0 and 3.
-        if re.search(r"\d,0\d", inside):
-            raise ValueError(value)  # "1,000" is no 1 and 0.
-        words = re.split(r"[,;]" if re.search("[a-df-z]", inside, re.I) else r"[,;\s]", inside)
-        return [word.strip().strip("'\"") for word in words if word.strip()]
-    if isinstance(value, Iterable) and not isinstance(value, Mapping):
-        return list(value) if len(value) <= 10_000 else []  # type: ignore[arg-type]
-    return [value]
+def _split(text: str, fractions: bool) -> list[str]:
+    """The items of a typed list, unless a comma in it may belong to a number."""
+    inside = re.sub(r"^[\[({](.*)[\])}]$", r"\1", text, flags=re.DOTALL)
+    if re.search(r"\d,0\d", inside):
+        raise ValueError(text)  # "1,000" is no 1 and 0.
+    is_doubtful = re.search(r"[;\s]", inside) or (fractions and inside == text)
+    if is_doubtful and re.search(r"(?<![.\d])\d+,\d+(?![.\d])", inside):
+        raise ValueError(text)  # "0,3" may mean 0.3, or 0 and 3.
+    words = re.split(r"[,;]" if re.search("[a-df-z]", inside, re.I) else r"[,;\s]", inside)
+    return [word.strip().strip("'\"") for word in words if word.strip()]
 
 
 def several(kind: Kind, most: int, fewest: int = 1, *, distinct: bool = True) -> Kind:
@@ -124,14 +122,19 @@ def several(kind: Kind, most: int, fewest: int = 1, *, distinct: bool = True) ->
     fractions = kind.accepts.startswith("a number")
 
     def read(value: Any) -> list[Any]:
-        items = [kind.read(item) for item in _items(value, fractions)]
-        if fractions and isinstance(value, str) and re.fullmatch(r"[-\d]+(,[-\d]+){2,}", value):
-            raise ValueError(value)  # So may "0,1,0,2".
-        if not fewest <= len(items) <= most or (distinct and len(set(items)) < len(items)):
+        if isinstance(value, str):
+            value = _split(value.strip(), fractions)
+        elif isinstance(value, Mapping) or not isinstance(value, Iterable):
+            value = [value]
+        if not fewest <= len(value) <= most:
+            raise ValueError(value)
+        items = [kind.read(item) for item in value]
+        if distinct and len(set(items)) < len(items):
             raise ValueError(value)
         return items
 
-    count = f"{fewest} to {most:,}" if fewest < most else most
     values = "different values" if distinct else "values"
     point = ", with a point for decimals" if fractions else ""
-    return Kind(f"a list [a, b, ...] of {count} {values}, each {kind.accepts}{point}", read)
+    return Kind(
+        f"a list [a, b, ...] of {fewest} to {most:,} {values}, each {kind.accepts}{point}", read
+    )

@@ -1,6 +1,5 @@
 """The parameters that many notebooks share, and the check that runs before any work."""
 
-import difflib
 import math
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 
 from teachlib.games.incentive import MAX_STEPS
 from teachlib.limits import Expected
-from teachlib.notebook.declared import INJECTED, Parameter, declared_in, kind_like
+from teachlib.notebook.declared import INJECTED, Parameter, declared_in, kind_like, nearest
 from teachlib.notebook.kinds import Kind, flag, folder, number, optional, several, text, whole
 
 _SEED = whole(0, 2**32 - 1)
@@ -106,10 +105,6 @@ def _conflicts(values: dict[str, Any]) -> Iterator[str]:
         size = math.prod(len(size) if isinstance(size, list) else size for size in sizes)
         if size > limit:
             yield f"{' x '.join(factors)} must be at most {limit:,} to fit in memory, not {size:,}."
-    if isinstance(values.get("target"), int) and "base_rewards" in values:
-        n_arms = len(values.get("base_rewards") or range(10))
-        if values["target"] >= n_arms:
-            yield f"target must be one of the arms, 0 to {n_arms - 1}, not {values['target']}."
     if values.get("n_jobs") == 0:
         yield "n_jobs must be a number of processes, or -1 for one on each core, not 0."
 
@@ -121,8 +116,7 @@ def _misspelt(history: Sequence[str], names: Sequence[str]) -> Iterator[str]:
         if cell.startswith(INJECTED):
             for name in assigned:
                 if name not in names and not name.startswith("PAPERMILL_"):
-                    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
-                    hint = f" Did you mean {nearest[0]}?" if nearest else ""
+                    hint = nearest(name, names)
                     yield f"{name} is not a parameter.{hint} The parameters: {', '.join(names)}."
             return
         if set(names) <= set(assigned):

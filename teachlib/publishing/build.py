@@ -12,19 +12,20 @@ from teachlib.publishing.outputs import refresh
 _SOURCES = ("_config.yml", "_toc.yml", "book", "notebooks")
 
 
-def build(book: Path, n_jobs: int, execute: bool = True) -> Path:
-    """Build from a copy in `_build/source`, so nothing else changes. Returns the front page."""
+def build(book: Path, n_jobs: int, execute: bool = True) -> None:
+    """Build from a copy in `_build/source`, so nothing else changes."""
     book = book.resolve()
     if missing := [name for name in _SOURCES if not (book / name).exists()]:
         raise BookError(
             f"{book} is not a book: it has no {missing[0]}. `teachlib new DIR` writes one."
         )
-    source, site = book / "_build" / "source", book / "_build" / "html"
+    source = book / "_build/source"
+    site = book / "_build/html"
     shutil.rmtree(source, ignore_errors=True)
-    shutil.copytree(book / "book", source / "book")
-    shutil.copytree(book / "notebooks", source / "notebooks")
-    for name in ("_config.yml", "_toc.yml"):
-        shutil.copy(book / name, source)
+    source.mkdir(parents=True)
+    for name in _SOURCES:
+        copy = shutil.copytree if (book / name).is_dir() else shutil.copy
+        copy(book / name, source / name)
     if execute:
         refresh(all_notebooks(book), n_jobs, into=source / "notebooks")
 
@@ -37,5 +38,5 @@ def build(book: Path, n_jobs: int, execute: bool = True) -> Path:
         raise BookError("The pages did not build, for the reasons above. Warnings count as errors.")
     # Only now, so that a failed build leaves the last good site.
     shutil.rmtree(site, ignore_errors=True)
-    (source / "_build" / "html").rename(site)
-    return site / "index.html"
+    (source / "_build/html").rename(site)
+    print(f"Open {site / 'index.html'}")

@@ -35,17 +35,20 @@ def keep(results_dir: Path, n_jobs: int = -1) -> None:
     vouched_for = SHIPPED.library
     SHIPPED.library = _todays_source()
 
-    kept, new, affected = {}, {}, []
+    kept = {}
+    new = {}
+    affected = []
     origins = Origins()
     for run in {run.key: run for run in runs}.values():
         origin = origins.of(run)
         record = SHIPPED.load(run, origin)
-        if record and not (run.ships_weights and record.lacks_weights):
+        is_whole = record and not (run.ships_weights and record.lacks_weights)
+        if not is_whole and (trained := fresh.load(run, origin)):
+            new[run.key] = trained
+        elif record:
             kept[run.key] = record
             if differing(origin.library, vouched_for):
                 affected.append(record)
-        elif record := fresh.load(run, origin):
-            new[run.key] = record
 
     print(f"Replaying {len(affected)} records whose code has changed.", flush=True)
     _refuse_if_any_differs(affected, n_jobs)
@@ -69,8 +72,7 @@ def _runs_asked_for(book: Path, fresh: Store, n_jobs: int) -> list[Run]:
     with tempfile.TemporaryDirectory() as notes:
         watch = f"__import__('{__name__}', fromlist='_').note_runs_in({notes!r})"
         for path in [*notebooks.all_notebooks(book), *book.glob("results/*.ipynb")]:
-            names = [parameter.name for parameter in notebooks.parameters(notebooks.read(path))]
-            if "results_dir" in names:
+            if "results_dir" in notebooks.parameter_names(path):
                 print(f"Executing {path.name}", flush=True)
                 values = {"results_dir": str(fresh.folder), "n_jobs": n_jobs}
                 notebooks.execute(path, values, Path(notes), first=watch, echo=True)
@@ -101,14 +103,13 @@ def _refuse_if_any_differs(records: list[Record], n_jobs: int) -> None:
             seeds_of_a_training[json.dumps(record.about["settings"] | {"seed": 0})].append(record)
     checks = [joblib.delayed(_differing_test)(record) for record in filter(can_rescore, records)]
     checks += map(joblib.delayed(_differing_training), seeds_of_a_training.values())
-    differences = dict(filter(None, joblib.Parallel(n_jobs)(checks)))
-    if differences:
-        lines = [f"  {kind}: {difference}" for kind, difference in sorted(differences.items())]
-        advice = (
-            "Nothing was changed. Undo the edit, or delete those kinds' folders in results/ and "
-            "run this again, which trains them anew."
+    if differences := dict(filter(None, joblib.Parallel(n_jobs)(checks))):
+        lines = "".join(f"  {kind}: {difference}\n" for kind, difference in differences.items())
+        raise BookError(
+            f"These kinds of run now behave differently:\n{lines}Nothing was changed. Undo the "
+            "edit, or delete those kinds' folders in results/ and run this again, which trains "
+            "them anew."
         )
-        raise BookError("\n".join(["These kinds of run now behave differently:", *lines, advice]))
 
 
 def _differing_test(record: Record) -> tuple[str, str] | None:

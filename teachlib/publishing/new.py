@@ -1,14 +1,15 @@
 """`teachlib new`: write a working copy of the book, with its library and its stored runs."""
 
+import os
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 from teachlib.paths import BOOK_ROOT, PACKAGE
 from teachlib.publishing.errors import BookError
 
-FOLDERS = (".ci", ".github", "benchmarks", "binder", "book", "notebooks", "results", "tests")
-FILES = (
+_PARTS = (
+    ".ci",
+    ".github",
     ".gitignore",
     "CHANGELOG.md",
     "CITATION.cff",
@@ -17,40 +18,38 @@ FILES = (
     "README.md",
     "_config.yml",
     "_toc.yml",
+    "benchmarks",
+    "binder",
+    "book",
+    "notebooks",
     "pyproject.toml",
     "requirements.txt",
+    "results",
+    "tests",
 )
 _NOT_THE_BOOKS = {"__pycache__", ".ipynb_checkpoints", "my_results", "_book"}
 
 
 def contents() -> dict[Path, Path]:
     """For each file of a copy, where it comes from."""
-    files = {Path(name): BOOK_ROOT / name for name in FILES}
-    for folder in [PACKAGE, *(BOOK_ROOT / name for name in FOLDERS)]:
-        files |= {path.relative_to(folder.parent): path for path in _files_in(folder)}
+    files = {}
+    for part in [PACKAGE, *(BOOK_ROOT / name for name in _PARTS)]:
+        for path in [part, *part.rglob("*")]:
+            name = path.relative_to(part.parent)
+            if path.is_file() and _NOT_THE_BOOKS.isdisjoint(name.parts[1:]):
+                files[name] = path
     return files
-
-
-def _files_in(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        if path.is_file() and _NOT_THE_BOOKS.isdisjoint(path.relative_to(folder).parts):
-            yield path
 
 
 def new(folder: Path) -> None:
     """Write every file or, if anything is in the way, none."""
     files = {folder / name: source for name, source in contents().items()}
-    folders = {parent for path in files for parent in path.parents}
-    in_the_way = sorted(
-        path
-        for path in [*files, *folders]
-        if (path.exists() or path.is_symlink()) and (path in files or not path.is_dir())
-    )
-    if in_the_way:
-        others = f", and {len(in_the_way) - 1} more of the book's files" * (len(in_the_way) > 1)
+    not_folders = {parent for path in files for parent in path.parents if not parent.is_dir()}
+    if in_the_way := sorted(filter(os.path.lexists, [*files, *not_folders])):
         raise BookError(
-            f"{in_the_way[0]} already exists{others}. Nothing was written: choose another folder."
+            f"{in_the_way[0]} already exists. Nothing was written: choose another folder."
         )
     for target, source in files.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, target)
+    print(f"The book is in {folder}. `teachlib build` there makes its site.")

@@ -1,10 +1,9 @@
 """Finds a book's notebooks, reads their parameters, and executes them through papermill."""
 
-import difflib
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import nbformat
@@ -13,18 +12,15 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode, v4
 from traitlets.config import Config
 
-from teachlib.notebook.declared import Parameter, declared_in
+from teachlib.notebook.declared import Parameter, declared_in, nearest
 from teachlib.publishing.errors import BookError
-
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
 
 
 def all_notebooks(book: Path) -> list[Path]:
     return sorted((book / "notebooks").glob("*.ipynb"))
 
 
-def find(name: str, book: Path) -> Path:
+def find(name: str, book: Path = Path()) -> Path:
     """The notebook that a reader means: a path, or the name of one in the book."""
     if name.endswith(".ipynb") and Path(name).is_file():
         return Path(name).resolve()
@@ -34,10 +30,6 @@ def find(name: str, book: Path) -> Path:
         folder = (book / "notebooks").resolve()
         raise BookError(f"There is no notebook {name!r} in {folder}.{nearest(stem, known)}")
     return known[stem].resolve()
-
-
-def nearest(name: str, known: Iterable[str]) -> str:
-    return "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(name, known, n=1))
 
 
 def read(path: Path) -> NotebookNode:
@@ -54,6 +46,10 @@ def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
 def parameters(notebook: NotebookNode) -> list[Parameter]:
     """The assignments in the `parameters` cell, each with the comments on its lines."""
     return declared_in("\n".join(cell.source for cell in tagged(notebook, "parameters")))
+
+
+def parameter_names(path: Path) -> list[str]:
+    return [parameter.name for parameter in parameters(read(path))]
 
 
 def execute(
@@ -74,7 +70,8 @@ def execute(
     try:
         return papermill.execute_notebook(
             notebook,
-            save_as and _literal(save_as),
+            # papermill treats a path as a format string.
+            save_as and str(save_as).replace("{", "{{").replace("}", "}}"),
             values,
             kernel_name="python3",
             language="python",
@@ -96,14 +93,20 @@ def execute(
         raise BookError("The kernel died. It may have run out of memory.") from error
 
 
-def _literal(path: Path) -> str:
-    """papermill treats a path as a format string."""
-    return str(path).replace("{", "{{").replace("}", "}}")
-
-
 def in_parallel(
-    work: Callable[[Job], Outcome], jobs: Iterable[Job], n_jobs: int
-) -> Iterator[Outcome]:
-    """Yield outcomes as they come. Threads are enough, since each kernel is its own process."""
+    work: Callable[[Any], None], jobs: Iterable[Any], n_jobs: int
+) -> Iterator[tuple[Any, str]]:
+    """Yield each job as it ends, with the reason if it failed. One that fails stops no other."""
+
+    def attempt(job: Any) -> tuple[Any, str]:
+        try:
+            work(job)
+        except BookError as error:
+            return job, str(error)
+        except Exception as error:  # Such as a kernel that never starts.
+            return job, f"{type(error).__name__}: {error}"
+        return job, ""
+
+    # Threads are enough, since each kernel is its own process.
     parallel = joblib.Parallel(n_jobs, "threading", return_as="generator_unordered")
-    return parallel(joblib.delayed(work)(job) for job in jobs)
+    return parallel(map(joblib.delayed(attempt), jobs))

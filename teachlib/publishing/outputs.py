@@ -3,19 +3,22 @@
 Each carries its CSV, claims and defaults in its metadata, so the site needs the notebooks alone.
 """
 
+import io
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import nbformat
+import pandas as pd
 from nbformat import NotebookNode
 
 from teachlib.notebook.chapter import UNSUPPORTED
 from teachlib.notebook.defaults import REFRESHING
 from teachlib.publishing.errors import BookError
-from teachlib.publishing.notebooks import execute, in_parallel, parameters, tagged
+from teachlib.publishing.notebooks import execute, find, in_parallel, parameters, tagged
+from teachlib.report import COLUMNS, read_cells
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _FROM_EXECUTION = ("papermill", "execution", "widgets")
@@ -33,6 +36,12 @@ def written(chapter: str, folder: Path) -> dict[str, Any]:
         "results": csv.read_bytes().decode().splitlines(True) if csv.exists() else [],
         "claims": json.loads(claims.read_bytes()) if claims.exists() else [],
     }
+
+
+def cells_in(written: Mapping[str, Any]) -> pd.DataFrame:
+    """The cells of a chapter's CSV, from what `written` gave or from its notebook's metadata."""
+    csv = "".join(written.get("results", ())) or ",".join(COLUMNS)
+    return read_cells(io.StringIO(csv))
 
 
 def unsupported_findings(notebook: NotebookNode) -> list[str]:
@@ -54,32 +63,29 @@ def with_fresh_outputs(path: Path) -> NotebookNode:
     for part in [notebook, *notebook.cells]:
         for key in _FROM_EXECUTION:
             part.metadata.pop(key, None)
-    for cell in notebook.cells:
-        if not cell.metadata.get("tags"):
-            cell.metadata.pop("tags", None)  # papermill gives every cell a list.
-        for output in cell.get("outputs", ()):
-            output.get("data", {}).pop(_WIDGET, None)  # It died with its kernel.
+        if not part.metadata.get("tags"):
+            part.metadata.pop("tags", None)  # papermill gives every cell a list.
     executed = [cell for cell in notebook.cells if cell.get("execution_count")]
     for count, cell in enumerate(executed, start=1):
-        for counted in filter(lambda node: "execution_count" in node, [cell, *cell.outputs]):
-            counted.execution_count = count
+        for part in [cell, *cell.outputs]:
+            part.get("data", {}).pop(_WIDGET, None)  # It died with its kernel.
+            if "execution_count" in part:
+                part.execution_count = count
     return notebook
 
 
-def refresh(paths: Sequence[Path], n_jobs: int, into: Path | None = None) -> None:
+def refresh(notebooks: Sequence[str | Path], n_jobs: int, into: Path | None = None) -> None:
     """Execute the notebooks, in place or `into` a folder. One that fails stops no other."""
 
-    def attempt(path: Path) -> str | None:
-        try:
-            notebook = with_fresh_outputs(path)
-        except BookError as error:
-            return f"{path.name}: {error}"
+    def rewrite(path: Path) -> None:
         target = into / path.name if into else path
-        nbformat.write(notebook, draft := target.with_suffix(".partial"))
+        draft = target.with_suffix(".partial")
+        nbformat.write(with_fresh_outputs(path), draft)
         draft.replace(target)
         print(f"Executed {path.name}", flush=True)
-        return None
 
-    if failures := sorted(filter(None, in_parallel(attempt, paths, n_jobs))):
+    paths = sorted({find(str(name)) for name in notebooks})
+    ended = in_parallel(rewrite, paths, n_jobs)
+    if failures := sorted(f"{path.name}: {error}" for path, error in ended if error):
         summary = f"{len(failures)} of {len(paths)} notebooks failed."
         raise BookError("\n".join([summary, *failures]))

@@ -3,7 +3,6 @@
 A question with no answer raises an error, and that fails the build.
 """
 
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
@@ -16,7 +15,8 @@ from nbformat import NotebookNode
 
 from teachlib.notebook.parameters import PARAMETERS, SIZE_LIMITS
 from teachlib.publishing import notebooks
-from teachlib.report import distinct, read_cells, tables
+from teachlib.publishing.outputs import cells_in
+from teachlib.report import distinct, tables
 
 _MEMBERS = """
    :members:
@@ -35,41 +35,29 @@ class Book:
 
     def cells(self, chapter: str, **labels: str) -> pd.DataFrame:
         """The lines of a chapter's CSV that have these labels, such as `row="RB"`."""
-        cells = read_cells([io.StringIO("".join(self._written(chapter).results))])  # type: ignore[list-item]
+        cells = cells_in(self._written(chapter))
         for name, label in labels.items():
             cells = cells[cells[name] == label]
-        if labels and cells.empty:
-            raise LookupError(f"{chapter}.csv has no line with {labels}.")
         return cells
-
-    def value(self, chapter: str, digits: int = 0, of: str = "value", **labels: str) -> str:
-        """One cell's `value`, or another of its columns."""
-        return f"{self._cell(chapter, labels)[of]:z.{digits}f}"
 
     def estimate(self, chapter: str, digits: int = 1, **labels: str) -> str:
         """One cell's value and standard error."""
         cell = self._cell(chapter, labels)
-        return f"{cell['value']:z.{digits}f}&nbsp;±&nbsp;{cell['stderr']:.{digits}f}"
-
-    def interval(self, chapter: str, digits: int = 1, **labels: str) -> str:
-        """One cell's value, with its `low` and `high` in brackets."""
-        value, low, high = (
-            self.value(chapter, digits, of, **labels) for of in ("value", "low", "high")
-        )
-        return f"{value} ({low}&nbsp;to&nbsp;{high})"
+        return f"{cell.value:z.{digits}f}&nbsp;±&nbsp;{cell.stderr:.{digits}f}"
 
     def lead(self, rival: str, chapter: str, **labels: str) -> str:
         """One cell as a labelled bar from 0, with its interval. All such bars share one scale."""
         cell = self._cell(chapter, labels)
         least, most = _LEADS
-        if not least <= cell["low"] <= cell["high"] <= most:
+        if not least <= cell.low <= cell.high <= most:
             raise ValueError(f"The lead over {rival} is off the scale, {least} to {most}.")
         zero, value, low, high = (
             f"{(x - least) / (most - least):.1%}" for x in (0, *cell[["value", "low", "high"]])
         )
+        interval = f"{cell.value:z.1f} ({cell.low:z.1f}&nbsp;to&nbsp;{cell.high:z.1f})"
         return (
-            f'<div class="teachlib-lead"><span>{escape(rival)}</span><b>{cell["value"]:+z.1f}</b>'
-            f'<svg role="img" aria-label="{self.interval(chapter, 1, **labels)}">'
+            f'<div class="teachlib-lead"><span>{escape(rival)}</span><b>{cell.value:+z.1f}</b>'
+            f'<svg role="img" aria-label="{interval}">'
             f'<line class="bar" x1="{zero}" x2="{value}" y1="50%" y2="50%"/>'
             f'<line x1="{low}" x2="{high}" y1="50%" y2="50%"/>'
             f'<line class="zero" x1="{zero}" x2="{zero}" y2="100%"/></svg></div>'
@@ -123,15 +111,9 @@ class Book:
         """The shipped runs and their processor time, by kind."""
         from teachlib.runs import SHIPPED
 
-        records = map(SHIPPED.open, SHIPPED.paths())
-        times = pd.DataFrame(
-            (f"`{record.path.parent.name}`", record.about["cpu_seconds"] / 60) for record in records
-        )
-        sums = times.groupby(0, sort=False)[1].agg(["size", "sum"])
-        sums.loc["Total"] = sums.sum()
-        rows = [
-            (kind, f"{runs:.0f}", f"{minutes:.1f}") for kind, runs, minutes in sums.itertuples()
-        ]
+        minutes = pd.Series({p: SHIPPED.open(p).about["cpu_seconds"] / 60 for p in SHIPPED.paths()})
+        kinds = [*minutes.groupby(lambda path: f"`{path.parent.name}`"), ("Total", minutes)]
+        rows = [(kind, len(each), f"{each.sum():.1f}") for kind, each in kinds]
         return _markdown_table(rows, "Kind of run", "Runs", "Minutes on one core")
 
     def api(self, module: str, names: str = "") -> str:
@@ -166,13 +148,13 @@ class Book:
 
     def _cell(self, chapter: str, labels: dict[str, str]) -> pd.Series:
         cells = self.cells(chapter, **labels)
-        if len(cells) > 1:
+        if len(cells) != 1:
             raise LookupError(f"{chapter}.csv has {len(cells)} lines with {labels}, not one.")
         return cells.iloc[0]
 
 
-def _markdown_table(rows: Iterable[Iterable[str]], *header: str) -> str:
+def _markdown_table(rows: Iterable[Iterable[object]], *header: str) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(
-        "| " + " | ".join(c.replace("|", r"\|") for c in line) + " |" for line in lines
+        "| " + " | ".join(str(c).replace("|", r"\|") for c in line) + " |" for line in lines
     )

@@ -3,10 +3,11 @@
 import re
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from nbformat import NotebookNode
 
+from teachlib.paths import BOOK_ROOT
 from teachlib.publishing import notebooks, outputs, verdicts
 from teachlib.publishing.errors import BookError
 from teachlib.store.runner import Runner
@@ -27,24 +28,40 @@ def chosen(names: list[str] | None, book: Path) -> list[Path]:
     return list(dict.fromkeys(paths or chapters))
 
 
-def reproduce(paths: list[Path], runner: Runner) -> None:
-    """A chapter that fails stops no other, and raises only after the report."""
+def reproduce(only: list[str] | None, book: Path = BOOK_ROOT, **options: Any) -> None:
+    """Execute these chapters with `Runner(**options)`, and with the shipped runs hidden.
+
+    A chapter that fails stops no other, and raises only after the report.
+    """
+    runner = Runner(**options)
+    paths = chosen(only, book)
     runner.store.check_writable()
-    compared, unsupported, failures = {}, [], []
+    out = runner.store.folder
+    compared = {}
+    unsupported = []
+    failures = []
     for count, path in enumerate(paths, start=1):
-        print(f"[{count}/{len(paths)}] {path.stem}", flush=True)
-        folder = runner.store.folder / "chapters" / path.stem
+        name = path.stem
+        print(f"[{count}/{len(paths)}] {name}", flush=True)
+        folder = out / "chapters" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        offered = asdict(runner) | {"results_dir": str(out), "output_dir": str(folder)}
+        values = {n: offered[n] for n in notebooks.parameter_names(path) if n in offered}
         try:
-            fresh = _execute_afresh(path, folder, runner)
+            fresh = notebooks.execute(
+                path, values, folder, folder / path.name, first=_HIDE_SHIPPED_RUNS, echo=True
+            )
         except BookError as error:
-            failures.append(f"{path.stem} failed: {error}")
+            failures.append(f"{name} failed: {error}")
             continue
+        finally:
+            print(flush=True)  # A progress bar that was cut short has not ended its line.
         shipped = notebooks.read(path).metadata.get("teachlib", {})
-        compared[path.stem] = verdicts.side_by_side(shipped, outputs.written(path.stem, folder))
-        unsupported += [f"  {path.stem}, {why}" for why in outputs.unsupported_findings(fresh)]
+        compared[name] = verdicts.side_by_side(shipped, outputs.written(name, folder))
+        unsupported += [f"  {name}, {why}" for why in outputs.unsupported_findings(fresh)]
     if compared:
-        lines = pd.concat(compared, names=["chapter"]).reset_index(0).reset_index(drop=True)
-        table = runner.store.folder / "verdicts.csv"
+        lines = pd.concat(compared, names=["chapter"]).reset_index(0)
+        table = out / "verdicts.csv"
         lines.to_csv(table, index=False)
         print(verdicts.report(lines))
         print("\nFindings whose checks fail on the fresh runs:")
@@ -52,17 +69,3 @@ def reproduce(paths: list[Path], runner: Runner) -> None:
         print(f"\nEvery cell is in {table}, and the executed chapters are in {folder.parent}.")
     if failures:
         raise BookError("\n".join(failures))
-
-
-def _execute_afresh(path: Path, folder: Path, runner: Runner) -> NotebookNode:
-    """The chapter asks for its own runs, and finds only those in the runner's store."""
-    known = {parameter.name for parameter in notebooks.parameters(notebooks.read(path))}
-    values = asdict(runner) | {"results_dir": str(runner.store.folder), "output_dir": str(folder)}
-    values = {name: value for name, value in values.items() if name in known}
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        return notebooks.execute(
-            path, values, folder, folder / path.name, first=_HIDE_SHIPPED_RUNS, echo=True
-        )
-    finally:
-        print(flush=True)  # A progress bar that was cut short has not ended its line.

@@ -12,15 +12,16 @@ from typing import Any
 import joblib
 import pandas as pd
 
+from teachlib.notebook.declared import nearest
 from teachlib.publishing import notebooks
 from teachlib.publishing.errors import BookError
-from teachlib.report.comparison import KEYS
+from teachlib.report.scorecard import read_cells
 from teachlib.report.tables import to_csv
 
 MAX_POINTS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Point:
     """One run of the notebook: its parameters, and the folder for all that it writes."""
 
@@ -31,6 +32,23 @@ class Point:
     def finished(self) -> Path:
         """Written last, so that a killed run has none."""
         return self.folder / "finished"
+
+    def results(self, notebook: Path) -> pd.DataFrame:
+        """The CSV that the notebook wrote here."""
+        path = self.folder / f"{notebook.stem}.csv"
+        try:
+            return read_cells(path)
+        except (OSError, ValueError) as error:
+            raise BookError(
+                f"Cannot read {path}, which the notebook must write in its output_dir: {error}. "
+                "Delete its folder to run it again."
+            ) from error
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with this run's parameters and its folder's name in front."""
+        labels = {n: v if isinstance(v, int | float) else _text(v) for n, v in self.values.items()}
+        front = pd.DataFrame(labels | {"run": self.folder.name}, index=table.index)
+        return front.join(table, lsuffix="_parameter")
 
     def __str__(self) -> str:
         return (
@@ -47,7 +65,7 @@ def grid(axes: Sequence[Sequence[str]], known: Sequence[str]) -> list[dict[str, 
         if not known:
             raise BookError("The notebook has no cell with the tag `parameters`. Add that tag.")
         if name not in known:
-            hint = notebooks.nearest(name, known)
+            hint = nearest(name, known)
             raise BookError(f"There is no parameter {name!r}.{hint} There are: {', '.join(known)}.")
         if not typed:
             raise BookError(f"-p {name} needs at least one value.")
@@ -59,94 +77,69 @@ def grid(axes: Sequence[Sequence[str]], known: Sequence[str]) -> list[dict[str, 
 
 
 def sweep(
-    path: Path, axes: Sequence[Sequence[str]], out: Path, n_jobs: int, resume: bool = False
+    notebook: str | Path,
+    axes: Sequence[Sequence[str]],
+    out: Path | None,
+    n_jobs: int,
+    resume: bool = False,
 ) -> None:
     """Run every point, or to `resume` those not finished. Raises, after the rest, if any failed."""
-    notebook = notebooks.read(path)
-    known = [parameter.name for parameter in notebooks.parameters(notebook)]
-    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    path = notebooks.find(str(notebook))
+    known = notebooks.parameter_names(path)
+    code = [cell.source for cell in notebooks.read(path).cells if cell.cell_type == "code"]
+    out = (out or Path("sweeps", path.stem)).resolve()
     points = [
-        Point(values, out.resolve() / joblib.hash(json.dumps([code, values], sort_keys=True))[:12])
+        Point(values, out / joblib.hash(json.dumps([code, values], sort_keys=True))[:12])
         for values in grid(axes, known)
     ]
     out.mkdir(parents=True, exist_ok=True)
-    earlier = set() if resume else set(out.resolve().glob("*/finished"))
-    # All at once, or resuming this sweep would take up what an earlier one left.
-    for mark in earlier.intersection(point.finished for point in points):
-        mark.unlink()
-        earlier.remove(mark)
-    to_do = [point for point in points if not point.finished.exists()]
     if resume:
+        to_do = [point for point in points if not point.finished.exists()]
+        outdated = []
         print(f"{len(points) - len(to_do)} of {len(points)} runs are already in {out}.", flush=True)
+    else:
+        to_do = points
+        for point in points:  # All at once, or to resume this sweep would take up an earlier one.
+            point.finished.unlink(missing_ok=True)
+        outdated = list(out.glob("*/finished"))
     # Share out the cores, or each notebook would start a worker on every one of them.
     at_once = max(1, min(len(to_do), joblib.effective_n_jobs(n_jobs)))
     cores = {"n_jobs": max(1, joblib.cpu_count() // at_once)} if "n_jobs" in known else {}
 
-    def attempt(point: Point) -> tuple[Point, str | None]:
-        try:
-            _run(path, point, cores)
-        except BookError as error:
-            return point, str(error)
-        except Exception as error:  # Such as a kernel that never starts. The other points go on.
-            return point, f"{type(error).__name__}: {error}"
-        return point, None
+    def run(point: Point) -> None:
+        point.folder.mkdir(exist_ok=True)
+        (point.folder / "parameters.json").write_text(json.dumps(point.values))
+        (point.folder / f"{path.stem}.csv").unlink(missing_ok=True)
+        values = cores | point.values | {"output_dir": str(point.folder)}
+        notebooks.execute(path, values, Path.cwd(), point.folder / path.name)
+        point.results(path)
+        point.finished.touch()
 
     errors = {}
-    for count, (point, error) in enumerate(notebooks.in_parallel(attempt, to_do, at_once), 1):
+    for count, (point, error) in enumerate(notebooks.in_parallel(run, to_do, at_once), 1):
         print(f"[{count}/{len(to_do)}] {'FAILED' if error else 'done'}: {point}", flush=True)
         if error:
-            errors[point.folder] = error
-        while earlier and not error:  # Only a sweep that works replaces the last one.
-            earlier.pop().unlink()
+            errors[point] = error
+        while outdated and not error:  # Only a sweep that works replaces the last one.
+            outdated.pop().unlink()
 
-    finished = [point for point in points if point.folder not in errors]
-    if finished:
-        tables = [_read_table(point.folder / f"{path.stem}.csv") for point in finished]
-        _write_table(out / "results.csv", finished, tables)
-        print(f"The results of {len(finished)} of {len(points)} runs are in {out / 'results.csv'}.")
+    if results := [point.labelled(point.results(path)) for point in points if point not in errors]:
+        _write_table(out / "results.csv", results)
+        print(f"The results of {len(results)} of {len(points)} runs are in {out / 'results.csv'}.")
     else:
         print("No run finished, so any results.csv is still the last sweep's.")
     (out / "failures.csv").unlink(missing_ok=True)
-    if failed := [point for point in points if point.folder in errors]:
-        reasons = [pd.DataFrame({"error": [errors[point.folder]]}) for point in failed]
-        _write_table(out / "failures.csv", failed, reasons)
-        lines = [f"{point}\n  {errors[point.folder]}\n  See {point.folder}" for point in failed]
+    if failed := [point for point in points if point in errors]:
+        reasons = [point.labelled(pd.DataFrame({"error": [errors[point]]})) for point in failed]
+        _write_table(out / "failures.csv", reasons)
+        lines = [f"{point}\n  {errors[point]}\n  See {point.folder}" for point in failed]
         raise BookError("\n".join([f"{len(failed)} of {len(points)} runs failed.", *lines]))
 
 
-def _run(path: Path, point: Point, defaults: dict[str, Any]) -> None:
-    point.folder.mkdir(exist_ok=True)
-    (point.folder / "parameters.json").write_text(json.dumps(point.values))
-    values = defaults | point.values | {"output_dir": str(point.folder)}
-    table = point.folder / f"{path.stem}.csv"
-    table.unlink(missing_ok=True)
-    notebooks.execute(path, values, Path.cwd(), point.folder / path.name)
-    if not table.exists():
-        raise BookError(f"The notebook ran, but wrote no {path.stem}.csv in its output_dir.")
-    _read_table(table)
-    point.finished.touch()
-
-
-def _write_table(path: Path, points: Sequence[Point], tables: Sequence[pd.DataFrame]) -> None:
-    """Stack the tables, each with its run's parameters in front."""
-    labelled = []
-    for point, table in zip(points, tables, strict=True):
-        labels = {n: v if isinstance(v, int | float) else _text(v) for n, v in point.values.items()}
-        front = pd.DataFrame(labels | {"run": point.folder.name}, index=table.index)
-        labelled.append(
-            front.merge(table, left_index=True, right_index=True, suffixes=("_parameter", ""))
-        )
+def _write_table(path: Path, tables: list[pd.DataFrame]) -> None:
     draft = path.with_suffix(".partial")
-    draft.write_text(to_csv(pd.concat(labelled), digits=17), encoding="utf-8")
+    draft.write_text(to_csv(pd.concat(tables), digits=17), encoding="utf-8")
     draft.replace(path)
-
-
-def _read_table(path: Path) -> pd.DataFrame:
-    try:
-        labels = dict.fromkeys(KEYS, str)
-        return pd.read_csv(path, dtype=labels, keep_default_na=False, na_values=[""])
-    except (OSError, ValueError) as error:
-        raise BookError(f"Cannot read {path}. Delete its folder to run it again.") from error
 
 
 def _value(typed: str) -> Any:

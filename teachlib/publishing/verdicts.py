@@ -1,13 +1,12 @@
 """A chapter's cells and claims from fresh runs, beside those that it shipped with."""
 
-import io
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from teachlib.report.comparison import COLUMNS, KEYS
-from teachlib.report.scorecard import read_cells
+from teachlib.publishing.outputs import cells_in
+from teachlib.report.comparison import KEYS
 
 ABSENT = "absent"
 """The verdict of a cell or claim that only the other side has."""
@@ -15,8 +14,9 @@ ABSENT = "absent"
 
 def side_by_side(shipped: Mapping[str, Any], fresh: Mapping[str, Any]) -> pd.DataFrame:
     """A line for each cell and claim, from what two executions wrote."""
-    lines = pd.concat([_lines(shipped), _lines(fresh)], axis=1, keys=["shipped", "fresh"])
-    old, new = lines["shipped"], lines["fresh"]
+    lines = pd.concat({"shipped": _lines(shipped), "fresh": _lines(fresh)}, axis=1)
+    old = lines["shipped"]
+    new = lines["fresh"]
     columns = {
         "published": old["published"].fillna(new["published"]),
         "shipped": old["value"],
@@ -24,14 +24,13 @@ def side_by_side(shipped: Mapping[str, Any], fresh: Mapping[str, Any]) -> pd.Dat
         "shipped_verdict": old["verdict"].fillna(ABSENT),
         "fresh_verdict": new["verdict"].fillna(ABSENT),
     }
-    return pd.DataFrame(columns).reset_index().drop(columns="repeat")
+    return pd.DataFrame(columns).droplevel("repeat").reset_index()
 
 
 def _lines(written: Mapping[str, Any]) -> pd.DataFrame:
-    csv = "".join(written.get("results", ())) or ",".join(COLUMNS)
     lines = [
         cell | {"table": cell["artifact"], "what": ", ".join(filter(None, map(cell.get, KEYS[1:])))}
-        for cell in read_cells([io.StringIO(csv)]).to_dict("records")  # type: ignore[list-item]
+        for cell in cells_in(written).to_dict("records")
     ]
     lines += [
         claim | {"table": "claims", "what": claim["claim"]} for claim in written.get("claims", ())
@@ -49,7 +48,7 @@ def report(lines: pd.DataFrame) -> str:
     cells = lines[lines["table"] != "claims"]
     moves = (cells["fresh"] - cells["shipped"]).abs().groupby(cells["table"], sort=False)
     movements = moves.agg(cells="size", moved=lambda move: (move > 0).sum(), largest_move="max")
-    judged = lines[(lines["shipped_verdict"] != "") | (lines["fresh_verdict"] != "")]
+    judged = lines[lines["shipped_verdict"] + lines["fresh_verdict"] != ""]
     changed = judged[judged["shipped_verdict"] != judged["fresh_verdict"]]
     parts = [movements.round(2).to_string(), f"{len(changed)} of {len(judged)} verdicts changed."]
     if len(changed):

@@ -50,34 +50,33 @@ def legend(figure: Figure, columns: int = 3, more: Sequence[Artist] = ()) -> Non
     # Matplotlib takes every label that starts with an underscore for one of its own.
     marks += [m for m in hidden if not re.match("_child|_no_?legend|$", str(m.get_label()))]
     named = {pretty(mark.get_label()): mark for mark in [*marks, *more]}
-    spacing: dict[str, Any] = {"ncols": columns, "columnspacing": 1.2}
-    drawn = figure.legend(named.values(), [" "] * len(named), loc="outside upper center", **spacing)
-    for text, label in zip(drawn.get_texts(), named, strict=True):
-        text.set_text(label)
-        text.set_parse_math(False)
+    drawn = figure.legend(
+        named.values(), named, loc="outside upper center", ncols=columns, columnspacing=1.2
+    )
+    plt.setp(drawn.get_texts(), parse_math=False)
 
 
 def points(
     axes: Axes, means: Mapping[Any, ArrayLike | Estimate], shift: float = 0, **style: Any
 ) -> None:
     """For each x, the mean of its scores with a 95% interval. Text is spaced evenly along x."""
-    found = [m if isinstance(m, Estimate) else estimate(m) for m in means.values()]
+    found = pd.DataFrame([m if isinstance(m, Estimate) else estimate(m) for m in means.values()])
     named = all(isinstance(x, str) for x in means)
     places = np.arange(len(means)) if named else np.array(list(means))
-    reach = np.nan_to_num([mean.high - mean.value for mean in found])
+    reach = np.nan_to_num(found.high - found.value)
     usual: dict[str, Any] = {"marker": "o", "markersize": 4, "linewidth": 1.3}
-    axes.errorbar(places + shift, [mean.value for mean in found], reach, **usual | style)
+    axes.errorbar(places + shift, found.value, reach, **usual | style)
     if named:
         axes.set_xticks(places, [x.rpartition("=")[2] for x in means], parse_math=False)
 
 
 def bars(axes: Axes, scores: Mapping[str, ArrayLike]) -> None:
     """A bar for each name, with its mean score written out and its 95% interval."""
-    means = [estimate(each) for each in scores.values()]
-    values, reach = [m.value for m in means], np.nan_to_num([m.high - m.value for m in means])
-    drawn = axes.barh(range(len(means)), values, xerr=reach, color=PALETTE[5])
-    axes.bar_label(drawn, [f"{value:z.1f}" for value in values], padding=4)
-    axes.set_yticks(range(len(means)), [pretty(name) for name in scores], parse_math=False)
+    means = pd.DataFrame([*map(estimate, scores.values())])
+    reach = np.nan_to_num(means.high - means.value)
+    drawn = axes.barh(means.index, means.value, xerr=reach, color=PALETTE[5])
+    axes.bar_label(drawn, fmt="{:z.1f}", padding=4)
+    axes.set_yticks(means.index, [pretty(name) for name in scores], parse_math=False)
     axes.invert_yaxis()
     axes.margins(x=0.3)
     axes.grid(False, axis="y")
@@ -88,14 +87,13 @@ def curves(axes: Axes, by_seed: ArrayLike, smooth: int = 1, **style: Any) -> Non
     import seaborn  # Most chapters need not wait for it.
 
     table = pd.DataFrame(np.atleast_2d(by_seed).T).rolling(smooth, 1, center=True).mean()
-    long = table.set_axis(table.index + 1).melt(ignore_index=False)["value"]
-    faint = {"alpha": 0.12, "linewidth": 0}
+    long = table.melt(ignore_index=False)
     seaborn.lineplot(
-        x=long.index.to_numpy(),
-        y=long.to_numpy(),
+        x=long.index.to_numpy() + 1,
+        y=long["value"].to_numpy(),
         estimator=None if table.shape[1] == 1 else "mean",
         errorbar=lambda scores: (scores.min(), scores.max()),
-        err_kws=faint,
+        err_kws={"alpha": 0.12, "linewidth": 0},
         legend=False,
         ax=axes,
         **{"linewidth": 1.4} | style,

@@ -8,7 +8,7 @@ cells share their agents, so a row can be implausible though each cell is in its
 
 import json
 from collections.abc import Mapping
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -35,8 +35,7 @@ def published() -> pd.DataFrame:
 
     `pooled` is true of a cell that only pools the seeds of other rows.
     """
-    with files("teachlib.report").joinpath("published.csv").open() as file:
-        return pd.read_csv(file, keep_default_na=False)
+    return pd.read_csv(Path(__file__).with_name("published.csv"), keep_default_na=False)
 
 
 def cells(
@@ -46,10 +45,9 @@ def cells(
     lines = []
     for column, values in scores.items():
         mean = estimate(values)
-        low, high = np.clip([mean.low, mean.high], *possible)
-        lines.append((artifact, block, row, column, mean.value, mean.stderr, low, high))
+        lines.append((artifact, block, row, column, mean.value, mean.stderr, mean.low, mean.high))
     ours = pd.DataFrame(lines, columns=COLUMNS[:8]).reindex(columns=COLUMNS)
-    return _with_seeds(ours.assign(verdict=""), scores)
+    return _with_seeds(_widened(ours, 0, possible).assign(verdict=""), scores)
 
 
 def _with_seeds(ours: pd.DataFrame, scores: Scores) -> pd.DataFrame:
@@ -104,13 +102,11 @@ def compare(
     ours = _with_seeds(cells(artifact, row, scores, block=block), by_seed or scores)
     trials = simulate_protocol(scores, n_seeds=n_seeds) + _own_errors(scores)
     low, high = np.quantile(trials, [0.025, 0.975], axis=0)
-    if not as_published:
-        return _unjudged(_ranged(ours, low - 0.5, high + 0.5, possible), as_published)
-    theirs = _printed(ours)
+    theirs = _printed(ours, as_published)
     error = theirs["spread"].fillna(0).to_numpy()
-    low = np.minimum(low, ours["value"] - 1.96 * error)
-    high = np.maximum(high, ours["value"] + 1.96 * error)
-    ours, usable = _judged(_ranged(ours, low - 0.5, high + 0.5, possible), theirs)
+    ours["low"] = np.minimum(low, ours["value"] - 1.96 * error)
+    ours["high"] = np.maximum(high, ours["value"] + 1.96 * error)
+    ours, usable = _judged(_widened(ours, 0.5, possible), theirs, as_published)
     if usable.sum() > 1:
         trials = trials[:, usable]
         unexplained = np.sqrt(np.maximum(error[usable] ** 2 - trials.var(axis=0), 0))
@@ -137,12 +133,9 @@ def compare_by_spread(
     decimal. The joint test reads each printed spread as an independent standard error.
     """
     ours = cells(artifact, row, scores, block=block, possible=possible)
-    if not as_published:
-        return _unjudged(ours, as_published)
-    theirs = _printed(ours)
+    theirs = _printed(ours, as_published)
     widening = (theirs["spread"] + 0.05).fillna(0)
-    ours = _ranged(ours, ours["low"] - widening, ours["high"] + widening, possible)
-    ours, usable = _judged(ours, theirs)
+    ours, usable = _judged(_widened(ours, widening, possible), theirs, as_published)
     if usable.sum() > 1:
         samples = np.array([np.atleast_2d(each).mean(axis=0) for each in scores.values()])[usable]
         gaps = (ours["published"] - ours["value"]).to_numpy()[None, usable]
@@ -152,8 +145,11 @@ def compare_by_spread(
     return ours
 
 
-def _ranged(ours: pd.DataFrame, low: ArrayLike, high: ArrayLike, possible: Span) -> pd.DataFrame:
-    return ours.assign(low=np.clip(low, *possible), high=np.clip(high, *possible))
+def _widened(ours: pd.DataFrame, margin: float | pd.Series, possible: Span) -> pd.DataFrame:
+    """The cells with a margin on each side of their ranges, which stop at what is possible."""
+    return ours.assign(
+        low=(ours["low"] - margin).clip(*possible), high=(ours["high"] + margin).clip(*possible)
+    )
 
 
 def _table(scores: Scores) -> Floats:
@@ -172,16 +168,18 @@ def _own_errors(scores: Scores) -> Floats:
     return np.random.default_rng(1).normal(size=(TRIALS, columns)) @ factor.T
 
 
-def _unjudged(ours: pd.DataFrame, standing: bool | Standing) -> pd.DataFrame:
-    return ours.assign(note=str(standing)) if isinstance(standing, Standing) else ours
+def _printed(ours: pd.DataFrame, as_published: object) -> pd.DataFrame:
+    """The paper's line for each cell. All are blank unless the experiment is the paper's."""
+    numbers = published() if as_published else published().head(0)
+    return ours[KEYS].merge(numbers, on=KEYS, how="left")
 
 
-def _printed(ours: pd.DataFrame) -> pd.DataFrame:
-    return ours[KEYS].merge(published(), on=KEYS, how="left")
-
-
-def _judged(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
+def _judged(
+    ours: pd.DataFrame, theirs: pd.DataFrame, standing: object
+) -> tuple[pd.DataFrame, Array]:
     """The cells with their verdicts, and which of them have a sound published number."""
+    if isinstance(standing, Standing) and not standing:
+        ours = ours.assign(note=str(standing))
     number = theirs["published"]
     misprint = theirs["note"] == "misprint"
     verdict = np.select(

@@ -76,10 +76,8 @@ def _with_its_test(row: str, chance: float) -> str:
 def _blocks(cells: pd.DataFrame, entries: list[str]) -> Iterator[pd.DataFrame]:
     """For each block, its entries by row and column, in the order in which they came."""
     for block, part in cells.assign(entry=entries).groupby("block", sort=False):
-        lines: dict[Any, dict[Any, Any]] = {}
-        for cell in part.itertuples():
-            lines.setdefault(cell.row, {})[cell.column] = cell.entry
-        yield pd.DataFrame(list(lines.values()), pd.Index(list(lines), name=block)).fillna("")
+        grid = part.pivot_table("entry", "row", "column", "last", fill_value="", sort=False)
+        yield grid.rename_axis(block)
 
 
 def _download(cells: pd.DataFrame) -> pd.DataFrame:
@@ -92,5 +90,5 @@ def _download(cells: pd.DataFrame) -> pd.DataFrame:
         place = {"block": cell["block"], "row": cell["row"]}
         line = lines.setdefault(tuple(place.values()), place)
         line |= {f"{cell['column']} {name}": number for name, number in numbers.items()}
-    download = pd.DataFrame(list(lines.values()))
+    download = pd.DataFrame(lines.values())
     return download.loc[:, (download.notna() & (download != "")).any()]

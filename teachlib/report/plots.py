@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
@@ -114,10 +115,9 @@ def time_heatmap(axes: Axes, values: ArrayLike, rows: Sequence[object], title: s
 
 def band(axes: Axes, x: ArrayLike, samples: ArrayLike, **style: Any) -> None:
     """A mean curve and its 95% interval, from `(samples, x)` or `(seeds, agents, x)`."""
-    points = [estimate(column) for column in np.moveaxis(np.asarray(samples), -1, 0)]
-    (line,) = axes.plot(x, [point.value for point in points], **style)
-    low, high = [point.low for point in points], [point.high for point in points]
-    axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    means = pd.DataFrame([*map(estimate, np.moveaxis(np.asarray(samples), -1, 0))])
+    (line,) = axes.plot(x, means.value, **style)
+    axes.fill_between(x, means.low, means.high, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
 def rendered(figure: Figure, kind: str) -> bytes:

@@ -1,18 +1,18 @@
 """Reads the notebooks' CSVs, so that a scorecard can count each of their cells once."""
 
-from collections.abc import Iterable
 from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 
 from teachlib.report.comparison import KEYS, published
 
 
-def read_cells(paths: Iterable[str | Path]) -> pd.DataFrame:
-    """The cells of several notebooks' CSVs, in one frame."""
+def read_cells(csv: Path | TextIO) -> pd.DataFrame:
+    """The cells of a notebook's CSV. Labels stay text, even "NA" and "001"."""
     labels = dict.fromkeys([*KEYS, "verdict", "by_seed"], str)
-    frames = [pd.read_csv(p, dtype=labels, keep_default_na=False, na_values=[""]) for p in paths]
-    return pd.concat(frames, ignore_index=True).fillna(dict.fromkeys(labels, ""))
+    cells = pd.read_csv(csv, dtype=labels, keep_default_na=False, na_values=[""])
+    return cells.fillna(dict.fromkeys(labels, ""))
 
 
 def distinct(cells: pd.DataFrame) -> pd.DataFrame:

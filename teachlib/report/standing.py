@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sized
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
-MIN_SAMPLE, MIN_SEEDS = 30, 3
+MIN_SAMPLE = 30
+MIN_SEEDS = 3
 """Below these, a sample tells too little of its own spread, and its wide range matches anything."""
 
 

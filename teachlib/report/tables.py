@@ -1,9 +1,11 @@
 """Tables as the book shows them: whole, captioned, and with their data a click away."""
 
+import math
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from html import escape, unescape
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
 
@@ -151,11 +153,11 @@ def lines_of(*blocks: pd.DataFrame) -> Iterator[tuple[bool, list[str]]]:
 def _bands(block: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Even runs of columns that fit the page, kept to one kind of setting where that can be."""
     kinds = [str(name).partition("=")[0] for name in block]
-    n_bands = -(-len(kinds) // _COLUMNS_ABREAST)
+    n_bands = math.ceil(len(kinds) / _COLUMNS_ABREAST)
     ends = [band * len(kinds) // n_bands for band in range(1, n_bands + 1)]
     if n_bands == 2 and len(kinds) % 2 and kinds[ends[0] - 1] == kinds[ends[0]]:
         ends[0] += 1
-    for start, end in zip([0, *ends], ends, strict=False):
+    for start, end in pairwise([0, *ends]):
         yield block.iloc[:, start:end]
 
 

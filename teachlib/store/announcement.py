@@ -1,9 +1,7 @@
 """What the runner says as it trains: how long that will take, why it must, and how far it is."""
 
-import threading
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 
 from tqdm import tqdm
 
@@ -14,8 +12,8 @@ def of(runs: Sequence[Run], cores: int, changed: set[str], doubts: Sequence[str]
     """The work ahead, the code that has `changed` since it was stored, and each run's doubt."""
     cores = min(cores, len(runs))
     verbs = Counter(map(_verb, runs))
-    work = " and ".join(f"{verb} {_count(n, 'run')}" for verb, n in verbs.items())
-    lines = [f"{work.capitalize()}: {_duration(runs, cores)}on {_count(cores, 'core')}."]
+    work = " and ".join(f"{verb} {count_of(n, 'run')}" for verb, n in verbs.items())
+    lines = [f"{work.capitalize()}: {_duration(runs, cores)}on {count_of(cores, 'core')}."]
     if not all(doubts):
         lines[0] += " Each is stored as it finishes, so you can stop and resume."
     if changed:
@@ -39,11 +37,11 @@ def _duration(runs: Sequence[Run], cores: int) -> str:
     return "under a minute " if minutes < 1 else f"about {minutes:,.0f} min "
 
 
-class Bar(AbstractContextManager["Bar"]):
+class Bar(tqdm):
     """Counts runs and the finished parts of those in flight. It appears only if they take long."""
 
     def __init__(self, runs: int, shown: bool) -> None:
-        self._bar = tqdm(
+        super().__init__(
             total=runs,
             bar_format="{percentage:3.0f}%|{bar}| {n:.2f}/{total} runs, about {remaining} left",
             disable=not shown,
@@ -51,29 +49,19 @@ class Bar(AbstractContextManager["Bar"]):
             mininterval=1,
             miniters=0,
         )
-        self._finished = 0
-        self._in_flight: dict[int, float] = {}
-        self._lock = threading.Lock()
+        self._shares = [0.0] * runs
 
     def advance(self, index: int, share: float) -> None:
         """`share` of a run's training is done. Its test is still to come."""
-        with self._lock:
-            self._in_flight[index] = max(0.95 * share, self._in_flight.get(index, 0))
-            self._show()
+        self.finish(index, 0.95 * share)
 
-    def finish(self, index: int) -> None:
-        with self._lock:
-            self._in_flight.pop(index, None)
-            self._finished += 1
-            self._show()
-
-    def _show(self) -> None:
-        self._bar.n = self._finished + sum(self._in_flight.values())
-        self._bar.update(0)
-
-    def __exit__(self, *_: object) -> None:
-        self._bar.close()
+    def finish(self, index: int, share: float = 1) -> None:
+        """This share of a run is done. The bar never goes back."""
+        self._shares[index] = max(share, self._shares[index])
+        self.n = sum(self._shares)
+        self.update(0)
 
 
-def _count(n: int, noun: str) -> str:
-    return f"{n} {noun}{'s' * (n != 1)}"
+def count_of(n: int, noun: str) -> str:
+    """A number with its noun, as in "1 run" and "2 runs"."""
+    return f"1 {noun}" if n == 1 else f"{n} {noun}s"

@@ -1,15 +1,18 @@
 """Computes runs on a Dask cluster's workers, which send their results back."""
 
+import multiprocessing
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from teachlib.store.job import Finished, Job, failure
+from teachlib.store.job import Job, Outcome, failure
 from teachlib.store.run import RunError
 from teachlib.store.workers import Worker
 
-_CONNECT_SECONDS, _WORKER_SECONDS, _SILENT_SECONDS = 5, 20, 120
+_CONNECT_SECONDS = 5
+_WORKER_SECONDS = 20
+_SILENT_SECONDS = 120
 
 
 @contextmanager
@@ -35,72 +38,58 @@ def connected(scheduler: str) -> Iterator[Any]:
 
 def cores(client: Any) -> int:
     """How many runs the cluster takes at once. Waits a little for a worker if it has none."""
-
-    def threads() -> int:
-        return sum(client.nthreads(callback_timeout=_SILENT_SECONDS).values())
-
-    if not threads():
-        print(f"Waiting up to {_WORKER_SECONDS} s for a Dask worker.", flush=True)
-    deadline = time.monotonic() + _WORKER_SECONDS
-    while not (count := threads()):
-        if time.monotonic() > deadline:
-            start = f"dask worker {client.scheduler.address}"
-            raise RunError(f"The Dask scheduler has no workers. Start some with `{start}`.")
-        time.sleep(0.2)
-    return count
+    for second in range(_WORKER_SECONDS):
+        if threads := sum(client.nthreads(callback_timeout=_SILENT_SECONDS).values()):
+            return threads
+        if second == 0:
+            print(f"Waiting up to {_WORKER_SECONDS} s for a Dask worker.", flush=True)
+        time.sleep(1)
+    start = f"dask worker {client.scheduler.address}"
+    raise RunError(f"The Dask scheduler has no workers. Start some with `{start}`.")
 
 
-def _lost(error: Exception) -> str:
-    return (
-        f"The Dask scheduler died, or stopped answering ({type(error).__name__}). Start it again."
-    )
-
-
-def _compute(index: int, packed: bytes) -> Finished:
+def _compute(packed: bytes) -> Outcome:
     """In a process of its own, so that it meets no old module and cannot kill Dask's worker."""
-    worker = Worker()
-    try:
-        return worker.compute(index, packed, lambda _: None)
-    finally:
-        worker.close()
+    multiprocessing.current_process().daemon = False  # Or Dask's worker may start no process.
+    with closing(Worker()) as worker:
+        return worker.compute(packed, lambda _: None)
 
 
-def on_cluster(jobs: Sequence[Job], client: Any) -> Iterator[Finished]:
-    """Yield each run as soon as it is finished. Dask reruns those whose worker died."""
-    left = {job.index for job in jobs}
-    try:
-        for finished in _finishing(jobs, client):
-            left.remove(finished.index)
-            yield finished
-    except Exception as error:  # Dask reports a lost scheduler by several kinds of error.
-        cause = error if isinstance(error, RunError) else RunError(_lost(error))
-        yield from (Finished(index, cause, {}) for index in sorted(left))
-
-
-def _finishing(jobs: Sequence[Job], client: Any) -> Iterator[Finished]:
+def on_cluster(jobs: dict[int, Job], client: Any) -> Generator[tuple[int, Outcome]]:
+    """Yield each job's index and outcome as it finishes. Dask reruns those whose worker died."""
     from distributed import wait
 
-    pending = {}
-    for job in jobs:
-        if packed := job.packed():
-            pending[client.submit(_compute, job.index, packed, pure=False)] = job.index
-        else:
-            why = job.origin.doubt if job.origin.altered else "it holds what cannot be pickled"
-            yield Finished(job.index, RunError(f"It cannot be sent to a cluster: {why}."), {})
-    while pending:
-        with suppress(TimeoutError), client.as_current():
-            wait(list(pending), _CONNECT_SECONDS, "FIRST_COMPLETED")
-        for future in [future for future in pending if future.status in ("finished", "error")]:
-            index = pending.pop(future)
-            if error := future.exception(_SILENT_SECONDS):  # Its workers died, or lack teachlib.
-                yield Finished(
-                    index, RunError(f"The cluster could not run it. {failure(error)}"), {}
-                )
+    left = set(jobs)
+    futures = {}
+    try:
+        for index, job in jobs.items():
+            if packed := job.packed():
+                futures[index] = client.submit(_compute, packed, pure=False)
             else:
-                yield client.sync(_result, client, future, callback_timeout=_SILENT_SECONDS)
-        if pending:
-            cores(client)
+                why = job.origin.doubt if job.origin.altered else "it holds what cannot be pickled"
+                yield index, RunError(f"It cannot be sent to a cluster: {why}.")
+                left.remove(index)
+        while left:
+            cores(client)  # It raises if the last worker has gone.
+            with suppress(TimeoutError), client.as_current():
+                wait([futures[index] for index in left], _CONNECT_SECONDS, "FIRST_COMPLETED")
+            for index in [i for i in left if futures[i].status in ("finished", "error")]:
+                yield index, _outcome(futures.pop(index), client)
+                left.remove(index)
+    except Exception as error:  # Dask reports a lost scheduler by several kinds of error.
+        lost = RunError(
+            f"The Dask scheduler died, or stopped answering ({type(error).__name__}). "
+            "Start it again."
+        )
+        for index in left:
+            yield index, error if isinstance(error, RunError) else lost
 
 
-async def _result(client: Any, future: Any) -> Finished:
-    return await client.gather(future, asynchronous=True)
+def _outcome(future: Any, client: Any) -> Outcome:
+    if error := future.exception(_SILENT_SECONDS):  # Its workers died, or lack teachlib.
+        return RunError(f"The cluster could not run it. {failure(error)}")
+
+    async def fetch() -> Outcome:
+        return await client.gather(future, asynchronous=True)
+
+    return client.sync(fetch, callback_timeout=_SILENT_SECONDS)

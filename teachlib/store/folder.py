@@ -2,10 +2,8 @@
 
 import json
 import os
-import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -82,11 +80,9 @@ class Store:
 
     def check_writable(self, kind: str = "") -> None:
         """Fail now rather than after an hour of training."""
-        folder = self.folder / kind
-        with _explaining_failure(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryFile(dir=folder) as probe:
-                probe.write(b"probe")
+        probe = self.folder / kind / ".probe"
+        _write_atomically(probe, {})
+        probe.unlink(missing_ok=True)
 
     def save(
         self, run: Run, result: Result, about: dict[str, Any], origin: Origin | None = None
@@ -135,27 +131,21 @@ def differing(now: dict[str, str], then: dict[str, str]) -> set[str]:
     return {name for name in now if now[name] != then.get(name)}
 
 
-@contextmanager
-def _explaining_failure(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RunError(
-            f"Cannot write to {folder}: {error.strerror}. The runs already stored there are safe. "
-            "Make room or allow writing, or choose another results_dir."
-        ) from error
-
-
 def _write_atomically(path: Path, arrays: dict[str, Any]) -> None:
     """Write the file under a spare name, and only then rename it into place."""
     draft = path.with_name(f".{uuid.uuid4().hex}.partial")
-    with _explaining_failure(path.parent):
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                np.savez_compressed(file, **arrays)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with draft.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise RunError(
+            f"Cannot write to {path.parent}: {error.strerror}. The runs already stored there are "
+            "safe. Make room or allow writing, or choose another results_dir."
+        ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -28,7 +28,8 @@ class Imported:
 
     def altered(self) -> list[str]:
         """The functions, constants and tables that are no longer what the source says."""
-        name, now = self.module.__name__, _states(self.module)
+        name = self.module.__name__
+        now = _states(self.module)
         if sys.modules.get(name) is not self.module:
             return [name]
         names = sorted(now.keys() | self.states.keys())

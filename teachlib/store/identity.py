@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import sys
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from numbers import Real
@@ -137,8 +138,7 @@ class Description:
         return named | self._attributes(settings)
 
     def _class_attributes(self, kind: type) -> dict[str, Any]:
-        own = (vars(base) for base in reversed(kind.__mro__) if is_readers(base))
-        members = {name: member for space in own for name, member in space.items()}
+        members: Any = ChainMap(*map(vars, filter(is_readers, kind.__mro__)))  # type: ignore[arg-type]
         return self._attributes(
             {
                 name: member
@@ -156,8 +156,7 @@ class Description:
             return {}
         parts: list[Any] = [list(part) if isinstance(part, Iterator) else part for part in rest]
         state = parts.pop(0) if parts and type(parts[0]) is dict else {}
-        others = [part for part in (*arguments, *parts) if part is not None]
-        others = [part for part in others if part is not type(value)]
+        others = [p for p in (*arguments, *parts) if p is not None and p is not type(value)]
         return self._attributes(state | ({"made from": others} if others else {}))
 
     def _attributes(self, attributes: dict[str, Any]) -> dict[str, Any]:

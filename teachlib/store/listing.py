@@ -1,20 +1,23 @@
 """`teachlib records`: what a store holds, whether or not it still answers any run."""
 
-from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from teachlib.store.folder import Store
 from teachlib.store.run import RunError
 
 
-def listing(store: Store) -> Iterator[str]:
-    """A line for each record: its file, and its settings or what is wrong with it."""
+def records(folder: Path) -> None:
+    """Print a line for each record: its file, and its settings or what is wrong with it."""
+    store = Store(folder)
+    if not store.paths():
+        raise RunError(f"There are no records in {store.folder}.")
     for path in store.paths():
         try:
-            about = store.open(path).about
-            yield f"{path.relative_to(store.folder)}  {_as_call(about['settings'])}"
+            settings = store.open(path).about["settings"]
+            print(path.relative_to(store.folder), _as_call(settings))
         except RunError as error:
-            yield str(error)
+            print(error)
 
 
 def _as_call(value: Any) -> str:

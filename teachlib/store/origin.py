@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from types import FunctionType
+from types import ModuleType
 from typing import Any
 
 from teachlib.store import source, vouching
@@ -42,21 +42,16 @@ class Origins:
         description = Description()
         settings = description.of(run)
         readers = list(dict.fromkeys(filter(is_readers, description.code)))
-        doubts = [
-            *filter(None, map(vouching.doubt_about, readers)),
-            *(f"it holds {thing}, which cannot be described" for thing in description.unknown),
-        ]
-        own = {} if doubts else {vouching.title(k): vouching.definition(k) for k in readers}
-        modules = frozenset(code.__module__ for code in description.code if _is_ours(code))
+        doubt = next(filter(None, map(vouching.doubt_about, readers)), "")
+        if description.unknown and not doubt:
+            doubt = f"it holds {description.unknown[0]}, which cannot be described"
+        own = {} if doubt else {vouching.title(k): vouching.definition(k) for k in readers}
+        ours = filter(in_library, description.code)
+        modules = frozenset(code.__module__ for code in ours if not isinstance(code, ModuleType))
         library, altered = self._library(modules, with_readers=bool(own))
         if altered:
-            doubts = [f"{altered[0]} has changed since it was imported (restart Python)"]
-        doubt = doubts[0] if doubts else ""
+            doubt = f"{altered[0]} has changed since it was imported (restart Python)"
         return Origin(run.kind, run.key, settings, library, own, doubt, bool(altered))
-
-
-def _is_ours(code: Any) -> bool:
-    return isinstance(code, type | FunctionType) and in_library(code)
 
 
 def _library(modules: frozenset[str], with_readers: bool) -> tuple[dict[str, str], list[str]]:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from teachlib.arrays import Array
+from teachlib.store.announcement import count_of
 from teachlib.store.identity import describe, digest
 from teachlib.store.run import RunError
 
@@ -111,7 +112,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
 def provenance(records: Iterable[Record]) -> str:
     """A sentence that says where these results came from."""
     counts = Counter(map(_came_from, records))
-    parts = [f"{n} run{'s' * (n != 1)} {phrase}" for phrase, n in sorted(counts.items())]
+    parts = [f"{count_of(n, 'run')} {phrase}" for phrase, n in sorted(counts.items())]
     return "; ".join(parts) + "."
 
 

@@ -20,14 +20,12 @@ def provenance_and_replay(records: Sequence[Record]) -> str:
     """Where the records came from. One loaded record of each kind is also tested again, and a
     warning follows if that does not give its results.
     """
-    samples: dict[str, Record] = {}
-    for record in records:
-        is_loaded = record.source in ("shipped", "stored")
-        if is_loaded and record.run.kind not in samples and can_rescore(record):
-            samples[record.run.kind] = record
-    differing = [r.path.name for r in samples.values() if rescored_share(r) < AGREED]
-    warning = (
-        f" **Testing {' and '.join(differing)} again does not give the recorded result.** Set "
-        "retrain=True before you rely on these numbers."
-    )
-    return provenance(records) + warning * bool(differing)
+    loaded = [r for r in records if r.source in ("shipped", "stored") and can_rescore(r)]
+    firsts = {record.run.kind: record for record in reversed(loaded)}
+    words = provenance(records)
+    if differing := [r.path.name for r in firsts.values() if rescored_share(r) < AGREED]:
+        words += (
+            f" **Testing {' and '.join(differing)} again does not give the recorded result.** Set "
+            "retrain=True before you rely on these numbers."
+        )
+    return words

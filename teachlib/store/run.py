@@ -10,7 +10,7 @@ import numpy as np
 from teachlib.arrays import Array, Floats
 from teachlib.limits import Expected
 from teachlib.progress import stopping_after
-from teachlib.store.identity import Description, describe, digest
+from teachlib.store.identity import Description, digest
 from teachlib.store.isolation import isolated
 
 if TYPE_CHECKING:
@@ -102,10 +102,6 @@ class Run(ABC):
     def ships_weights(self) -> bool:
         """Whether the book ships this run's weights. A reader's store keeps them all."""
         return False
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return dict(describe(self))
 
     @property
     def key(self) -> str:

@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ import joblib
 from teachlib.limits import require_device
 from teachlib.store import announcement, cluster
 from teachlib.store.folder import Store
-from teachlib.store.job import Finished, Job
+from teachlib.store.job import Job, Outcome
 from teachlib.store.origin import Origin, Origins
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run, RunError
@@ -37,27 +37,10 @@ class _Wanted:
         """Those are played each time and mostly take a moment, so they are not announced."""
         return self.run.is_quick and bool(self.origin.doubt) and not self.origin.altered
 
-
-@dataclass
-class _Plan:
-    """Sorts runs into those that are in one of the `stores`, and those that are not."""
-
-    stores: Sequence[Store]
-    origins: Origins = field(default_factory=Origins)
-    wanted: dict[Any, _Wanted] = field(default_factory=dict)
-
-    def add(self, run: Run, with_weights: bool = False) -> _Wanted:
-        require_run(run)
-        origin = self.origins.of(run)
-        name = id(run) if origin.doubt else (origin.kind, origin.name)
-        wanted = self.wanted.setdefault(name, _Wanted(run, origin))
-        records = filter(None, (store.load(run, origin) for store in self.stores))
-        if with_weights or not wanted.outcome:
-            usable = (r for r in records if not (with_weights and r.lacks_weights))
-            wanted.outcome = next(usable, None)
-        if wanted.outcome is None and not wanted.prerequisite and (first := run.prerequisite):
-            wanted.prerequisite = self.add(first, with_weights=True)
-        return wanted
+    @property
+    def trained(self) -> Record | RunError | None:
+        """What has come of its prerequisite, if it has one."""
+        return self.prerequisite.outcome if self.prerequisite else None
 
 
 @dataclass(frozen=True)
@@ -67,7 +50,7 @@ class Runner:
     Args:
         results_dir: Your store. It is searched before the book's, and made when first needed.
         retrain: Train even the runs that are stored.
-        n_jobs: Runs at once on this machine; -1 is one for each core, or just one on a GPU.
+        n_jobs: Runs at once on this machine, up to 100; -1 is one for each core, or one on a GPU.
         scheduler: A Dask scheduler's address, to train on its workers instead.
         device: "cpu", or a CUDA device such as "cuda".
         progress: Whether to announce training and show a progress bar.
@@ -110,63 +93,82 @@ class Runner:
 
     def attempt(self, runs: Iterable[Run], with_weights: bool = False) -> list[Record | RunError]:
         """As `obtain`, but a run that fails gives its error in place of a record."""
-        plan = _Plan([] if self.retrain else [self.store, SHIPPED])
-        asked = [plan.add(run, with_weights) for run in runs]
-        if missing := [each for each in plan.wanted.values() if each.outcome is None]:
-            self._compute(missing, self.store, plan.stores)
+        known = [] if self.retrain else [self.store, SHIPPED]
+        origins = Origins()
+        distinct: dict[object, _Wanted] = {}
+
+        def look_up(run: Run, with_weights: bool) -> _Wanted:
+            require_run(run)
+            origin = origins.of(run)
+            name = id(run) if origin.doubt else (origin.kind, origin.name)
+            wanted = distinct.setdefault(name, _Wanted(run, origin))
+            if with_weights or not wanted.outcome:
+                records = (store.load(run, origin) for store in known)
+                usable = (r for r in records if r and not (with_weights and r.lacks_weights))
+                wanted.outcome = next(usable, None)
+            if not wanted.outcome and not wanted.prerequisite and (first := run.prerequisite):
+                wanted.prerequisite = look_up(first, with_weights=True)
+            return wanted
+
+        asked = [look_up(run, with_weights) for run in runs]
+        if missing := [each for each in distinct.values() if not each.outcome]:
+            try:
+                self._compute(missing, known)
+            except KeyboardInterrupt:
+                raise KeyboardInterrupt(_stopped(missing, self.store)) from None
         return [each.outcome for each in asked]  # type: ignore[misc]
 
-    def _compute(self, missing: list[_Wanted], store: Store, known: Sequence[Store]) -> None:
+    def _compute(self, missing: list[_Wanted], known: list[Store]) -> None:
+        store = self.store
         for kind in {each.run.kind for each in missing if not each.run.is_quick}:
             store.check_writable(kind)
-        is_announced = self.progress and not all(each.is_readers_exam for each in missing)
-        with self._workers() as (compute, cores):
-            if is_announced:
-                print(self._announcement(missing, known, cores), flush=True)
-            try:
-                with announcement.Bar(len(missing), self.progress) as bar:
-                    for are_tests in (False, True):  # A test waits for its training.
-                        stage = [each for each in missing if bool(each.prerequisite) == are_tests]
-                        jobs = list(self._jobs(stage))
-                        with closing(compute(jobs, bar.advance)) as finishing:  # type: ignore[type-var]
-                            for finished in finishing:
-                                _settle(stage[finished.index], finished, store)
-                                bar.finish(finished.index)
-            except KeyboardInterrupt:
-                raise KeyboardInterrupt(_stopped(missing, store)) from None
+        with cluster.connected(self.scheduler) if self.scheduler else nullcontext() as client:
+            cores = cluster.cores(client) if client else self._local_cores()
+            self._announce(missing, known, cores)
+            with announcement.Bar(len(missing), self.progress) as bar:
+                for are_tests in (False, True):  # A test waits for its training.
+                    jobs = self._jobs(missing, are_tests)
+                    if client:
+                        finishing = cluster.on_cluster(jobs, client)
+                    else:
+                        finishing = on_this_machine(jobs, cores, bar.advance)
+                    with closing(finishing):
+                        for index, outcome in finishing:
+                            missing[index].outcome = _stored(missing[index], outcome, store)
+                            bar.finish(index)
 
-    def _announcement(self, missing: list[_Wanted], known: Sequence[Store], cores: int) -> str:
+    def _announce(self, missing: list[_Wanted], known: list[Store], cores: int) -> None:
+        doubts = [each.origin.doubt for each in missing if not each.is_readers_exam]
+        if not (self.progress and doubts):
+            return
         reusable = [each.origin for each in missing if not each.origin.doubt]
         if not (reusable or self.scheduler):
             cores = 1  # Runs in doubt stay in this process.
         changed = {name for store in known if reusable for name in store.changes(reusable)}
-        doubts = [each.origin.doubt for each in missing if not each.is_readers_exam]
-        return announcement.of([each.run for each in missing], cores, changed, doubts)
+        print(announcement.of([each.run for each in missing], cores, changed, doubts), flush=True)
 
-    def _jobs(self, stage: list[_Wanted]) -> Iterator[Job]:
-        for index, each in enumerate(stage):
-            first = each.prerequisite and each.prerequisite.outcome
+    def _jobs(self, missing: list[_Wanted], are_tests: bool) -> dict[int, Job]:
+        """The tests or the other runs, by index. A test whose training failed fails with it."""
+        jobs = {}
+        for index, each in enumerate(missing):
+            first = each.trained
             if isinstance(first, RunError):
                 each.outcome = first
-            else:
+            elif bool(each.prerequisite) == are_tests:
                 trained = Result(first.arrays, first.weights()) if first else None
-                yield Job(index, each.run, each.origin, self.device, trained)
+                jobs[index] = Job(each.run, each.origin, self.device, trained)
+        return jobs
 
-    @contextmanager
-    def _workers(self) -> Iterator[tuple[Callable[..., Iterator[Finished]], int]]:
-        """What computes jobs, and on how many cores."""
-        if self.scheduler:
-            with cluster.connected(self.scheduler) as client:
-                yield lambda jobs, _: cluster.on_cluster(jobs, client), cluster.cores(client)
-            return
+    def _local_cores(self) -> int:
         if self.device != "cpu":
             import torch
 
             if (torch.device(self.device).index or 0) >= torch.cuda.device_count():
                 raise RunError(f"device is {self.device!r}, but PyTorch finds no such GPU here.")
-        shares_a_gpu = self.device != "cpu" and self.n_jobs == -1
-        cores = 1 if shares_a_gpu else joblib.effective_n_jobs(self.n_jobs)
-        yield lambda jobs, listen: on_this_machine(jobs, cores, listen), cores
+            if self.n_jobs == -1:
+                return 1
+        # Each worker keeps nine files open here, and 1,024 is a usual limit.
+        return min(joblib.effective_n_jobs(self.n_jobs), 100)
 
 
 def obtain_groups(
@@ -190,27 +192,24 @@ def require_run(run: Any) -> None:
 def _stopped(missing: list[_Wanted], store: Store) -> str:
     """What Ctrl-C leaves. A run in doubt is computed each time, so it counts for nothing."""
     kept = sum(isinstance(each.outcome, Record) and not each.origin.doubt for each in missing)
-    if not kept:
-        return "Stopped. No run that can be reused had finished, so the next call starts afresh."
     return (
-        f"Stopped. {kept} of {len(missing)} runs finished, and are stored in {store.folder} for "
-        "reuse. Run again, without retrain, to compute the others."
+        f"Stopped. {kept} of {len(missing)} runs are stored for reuse, in {store.folder}. "
+        "Run again, without retrain, to compute the others."
     )
 
 
-def _settle(wanted: _Wanted, finished: Finished, store: Store) -> None:
-    if isinstance(finished.outcome, RunError):
-        wanted.outcome = finished.outcome
-        return
-    first = wanted.prerequisite and wanted.prerequisite.outcome
-    about = finished.about
-    if isinstance(first, Record):
-        about = about | {"prerequisite_seconds": first.cpu_seconds}
-    record = store.unsaved(wanted.run, finished.outcome, about, wanted.origin)
+def _stored(wanted: _Wanted, outcome: Outcome, store: Store) -> Record | RunError:
+    """Write the record of a finished run, and return it even if the disk does not take it."""
+    if isinstance(outcome, RunError):
+        return outcome
+    record = store.unsaved(wanted.run, outcome.result, outcome.about, wanted.origin)
+    if isinstance(first := wanted.trained, Record):
+        record.about["prerequisite_seconds"] = first.cpu_seconds
+        if first.source != "trained":
+            record = replace(record, source="tested")
     try:
-        record = store.write(record)
+        return store.write(record)
     except RunError as error:
         advice = "This run is returned but not stored. `Store(folder).write(record)` stores it."
         print(error, advice, file=sys.stderr)
-    from_stored = isinstance(first, Record) and first.source != "trained"
-    wanted.outcome = replace(record, source="tested") if from_stored else record
+        return record

@@ -26,15 +26,19 @@ class Shipped(Store):
 
     def load(self, run: Run, origin: Origin | None = None) -> Record | None:
         origin = origin or Origins().of(run)
-        file = self.files.get(origin.key)
-        if not file or origin.doubt or origin.own or differing(origin.library, self.library):
+        if origin.doubt or origin.own or differing(origin.library, self.library):
             return None
-        if not (self.folder / file).exists():
+        # A test stands only with its training, so to delete a training retrains both.
+        training = run.prerequisite
+        if not self._holds(origin.key) or (training and not self._holds(training.key)):
             return None
-        record = self.open(file)
+        record = self.open(self.files[origin.key])
         # A key leaves out the defaults, and one of those may have changed.
         is_same = agree(origin.settings, record.about["settings"])
         return replace(record, run=run) if is_same else None
+
+    def _holds(self, key: str) -> bool:
+        return key in self.files and (self.folder / self.files[key]).exists()
 
     def changes(self, origins: list[Origin]) -> set[str]:
         listed = [origin for origin in origins if origin.key in self.files]

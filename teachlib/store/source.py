@@ -4,7 +4,7 @@ A digest ignores comments, docstrings, layout and the wording of errors.
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -50,19 +50,15 @@ def _path(file: str) -> Path:
 @lru_cache(1_024)
 def imported_by(source: bytes | str, package: str) -> frozenset[str]:
     """teachlib's names that the source imports, inside functions too. Not all are modules."""
-    names = (HOMES.get(name, name) for name in _inside_teachlib(source, package))
-    return frozenset(f"teachlib.{name}" for name in names)
-
-
-def _inside_teachlib(source: bytes | str, package: str) -> Iterator[str]:
+    names = []
     for node in ast.walk(_parse(source)):
-        names = []
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             base = resolve_name("." * node.level + (node.module or ""), package)
-            names = [base, *(f"{base}.{alias.name}" for alias in node.names)]
-        yield from (n.removeprefix("teachlib.") for n in names if n.startswith("teachlib."))
+            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    ours = (name.removeprefix("teachlib.") for name in names if name.startswith("teachlib."))
+    return frozenset(f"teachlib.{HOMES.get(name, name)}" for name in ours)
 
 
 def digests(files: Iterable[str]) -> dict[str, str]:

@@ -1,16 +1,18 @@
 """Computes runs on this machine's cores, in fresh processes. Workers never touch the store."""
 
 import os
-import pickle
-import queue
-import subprocess
-import sys
-from collections.abc import Callable, Iterator, Sequence
+import signal
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import ExitStack, closing
 from functools import partial
+from multiprocessing.connection import Connection, Pipe
+from threading import Thread, local
 
-from teachlib.store.job import Finished, Job
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from teachlib.progress import listener
+from teachlib.store.job import Job, NotUnpacked, Outcome, unpack_and_do
 from teachlib.store.run import RunError, total_seconds
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -22,81 +24,82 @@ _WORTH_A_WORKER = 5
 class Worker:
     """A process that computes one run at a time. If a run kills it, the next gets a new one.
 
-    A shared pool would not do: one death breaks it for all, and warm workers hold old modules.
+    Each is a pool of its own, since one death breaks a pool for all the runs in it.
     """
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._our_end, self._its_end = Pipe()
+        self._renew()
 
-    def compute(self, index: int, packed: bytes, listen: Callable[[float], None]) -> Finished:
-        process = self._process = self._process or subprocess.Popen(
-            [sys.executable, "-P", "-c", "from teachlib.store.job import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": _search_path()},
-            start_new_session=True,  # Ctrl-C is the caller's to handle.
+    def _renew(self) -> None:
+        self._pool = ProcessPoolExecutor(
+            1, initializer=_prepare_process, initargs=[self._its_end], env=_ONE_THREAD
         )
-        assert process.stdin
-        assert process.stdout
+
+    def compute(self, packed: bytes, listen: Callable[[float], None]) -> Outcome:
+        """The outcome of a packed job. `listen` is told its progress meanwhile."""
         try:
-            pickle.dump(packed, process.stdin)
-            process.stdin.flush()
-            while not isinstance(finished := pickle.load(process.stdout), Finished):
-                listen(finished)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            self.close()
-            cause = f"Its process died (status {process.returncode}), perhaps for lack of memory."
-            return Finished(index, RunError(cause), {})
-        return finished
+            future = self._pool.submit(unpack_and_do, packed)
+            # However the run ends, `None` follows the last of its progress.
+            future.add_done_callback(lambda _: self._its_end.send(None))
+            for share in iter(self._our_end.recv, None):
+                listen(share)
+            return future.result()
+        except BrokenProcessPool as error:
+            self._renew()
+            return RunError(f"Its process died. {error}")
 
     def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
+        self._pool.shutdown(kill_workers=True)
 
 
-def _search_path() -> str:
-    return os.pathsep.join(str(entry) or "." for entry in sys.path)
+def _prepare_process(caller: Connection) -> None:
+    """Make a worker's process report its progress to the caller, and end when the caller does."""
+
+    def end_with_caller() -> None:
+        caller.poll(None)  # The caller sends nothing, so this waits until its end is closed.
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the caller's to handle.
+    listener.set(caller.send)
+    Thread(target=end_with_caller, daemon=True).start()
 
 
 def on_this_machine(
-    jobs: Sequence[Job], n_jobs: int, listen: Callable[[int, float], None] = lambda *_: None
-) -> Iterator[Finished]:
-    """Yield each run as soon as it is finished. `listen` is told a job's index and its progress.
+    jobs: dict[int, Job], n_jobs: int, listen: Callable[[int, float], None]
+) -> Generator[tuple[int, Outcome]]:
+    """Yield each job's index and outcome as it finishes. `listen` is told its index and progress.
 
     A run in doubt stays in this process, which alone holds all that its code may read. So do a
     lone run, one that cannot travel, and runs that would be over before a worker had started.
     """
-    seconds = total_seconds(job.run for job in jobs if not job.origin.doubt)
-    is_brief = len(jobs) == 1 or (seconds is not None and seconds < _WORTH_A_WORKER)
-    packs = [None if is_brief or job.origin.doubt else job.packed() for job in jobs]
-    workers = [Worker() for _ in range(n_jobs)]
-    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-    for worker in workers:
-        idle.put(worker)
+    left = dict(jobs)
+    trusted = {index: job for index, job in jobs.items() if not job.origin.doubt}
+    seconds = total_seconds(job.run for job in trusted.values())
+    if len(jobs) > 1 and (seconds is None or seconds >= _WORTH_A_WORKER):
+        workers = ExitStack()
+        this_thread = local()
 
-    def compute(index: int, packed: bytes) -> Finished:
-        worker = idle.get()
+        def hire() -> None:
+            this_thread.worker = workers.enter_context(closing(Worker()))
+
+        def compute(index: int, packed: bytes) -> tuple[int, Outcome]:
+            return index, this_thread.worker.compute(packed, partial(listen, index))
+
+        threads = ThreadPoolExecutor(n_jobs, initializer=hire)
         try:
-            return worker.compute(index, packed, partial(listen, index))
+            futures = [
+                threads.submit(compute, index, packed)
+                for index, job in trusted.items()
+                if (packed := job.packed())
+            ]
+            for future in as_completed(futures):
+                index, outcome = future.result()
+                if not isinstance(outcome, NotUnpacked):
+                    del left[index]
+                    yield index, outcome
         finally:
-            idle.put(worker)
-
-    returned: set[int] = set()
-    threads = ThreadPoolExecutor(n_jobs)
-    try:
-        pairs = list(zip(jobs, packs, strict=True))
-        futures = [threads.submit(compute, job.index, packed) for job, packed in pairs if packed]
-        for finished in (future.result() for future in as_completed(futures)):
-            if finished.arrived:
-                yield finished
-            else:
-                returned.add(finished.index)
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-        for worker in workers:
-            worker.close()
-    for job, packed in pairs:
-        if not packed or job.index in returned:
-            yield job.do(partial(listen, job.index))
+            threads.shutdown(wait=False, cancel_futures=True)
+            workers.close()
+    for index, job in left.items():
+        yield index, job.do(partial(listen, index))

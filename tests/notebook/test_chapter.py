@@ -157,7 +157,7 @@ def test_a_folded_table_of_estimates_downloads_as_numbers(shown):
 
 
 def test_a_misprint_is_marked_and_a_blank_has_only_ours(shown):
-    scores = {"epsilon=0.9": [0, 0], "epsilon=0.5": [30, 30]}
+    scores = {"epsilon=0.9": [0] * 20, "epsilon=0.5": [30] * 20}
     row = compare("mermaide_table_7", "Set 2", scores, block="train epsilon=0.1")
     chapter_in(None).comparison(row, "table", caption="")
     assert "Set 2 | 0.0 ± 0.0 | 30.0 ± 0.0 †133 ± 4" in shown[0]["text/plain"]

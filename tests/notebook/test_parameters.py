@@ -69,6 +69,8 @@ def test_what_people_type_is_understood_and_survives_a_rerun(name, typed, meant)
         ("base_rewards", "0,5,0,3"),
         ("n_agents", "3.000"),
         ("betas", "0,17; 0,27"),
+        ("betas", "[0.5, 0,3]"),
+        ("seeds", "1,000"),
         ("betas", [0.1, math.inf]),
         ("betas", {"a": 1}),
         ("betas", [[0.1]]),
@@ -85,14 +87,6 @@ def test_bad_values_name_the_parameter_and_what_it_accepts(name, typed):
     with pytest.raises(ParameterError) as error:
         check(**{name: typed})
     assert str(error.value).startswith(f"{name} must be {PARAMETERS[name].accepts}, not ")
-
-
-def test_a_target_must_be_one_of_the_arms():
-    assert check(target=11, base_rewards=[0.5] * 12)["target"] == 11
-    with pytest.raises(ParameterError, match="target must be one of the arms, 0 to 9, not 10"):
-        check(target=10, base_rewards=None)
-    with pytest.raises(ParameterError, match="0 to 2, not 6"):
-        check(target=6, base_rewards="[0.1, 0.2, 0.3]")
 
 
 def test_sizes_that_are_fine_apart_are_refused_together():

@@ -80,10 +80,10 @@ def test_pages_quote_the_notebook_that_was_just_executed(built):
 
 def test_a_question_with_no_single_answer_is_an_error(built):
     book = Book(built / "_build/source")
-    with pytest.raises(LookupError, match="no line"):
-        book.value("toy", row="C")
+    with pytest.raises(LookupError, match="0 lines"):
+        book.estimate("toy", row="C")
     with pytest.raises(LookupError, match="2 lines"):
-        book.value("toy", row="B")
+        book.estimate("toy", row="B")
 
 
 def test_a_figure_gets_its_caption_and_alt_text(built):

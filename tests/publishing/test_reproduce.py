@@ -10,7 +10,7 @@ from teachlib import __version__, cli
 from teachlib.paths import BOOK_ROOT
 from teachlib.publishing import reproduce, verdicts
 from teachlib.publishing.errors import BookError
-from teachlib.runs import SHIPPED, Runner
+from teachlib.runs import SHIPPED
 from teachlib.runs.stackelberg import StackelbergRun
 
 HEADER = "artifact,block,row,column,value,published,verdict\n"
@@ -35,7 +35,7 @@ chapter.save()
 
 
 def command(book, *names):
-    reproduce.reproduce(reproduce.chosen(names, book), Runner(book / "fresh", n_jobs=1))
+    reproduce.reproduce(names, book, results_dir=book / "fresh", n_jobs=1)
 
 
 def test_a_chapter_takes_no_shipped_run_resumes_and_reports(tmp_path, write_notebook, capsys):

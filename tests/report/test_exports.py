@@ -43,7 +43,7 @@ def written(tmp_path_factory):
 
 
 def test_labels_survive_the_csv(written):
-    saved = read_cells([written / "demo.csv"])
+    saved = read_cells(written / "demo.csv")
     assert saved.row.tolist()[: len(AWKWARD)] == AWKWARD
     assert list(saved)[-4:] == ["joint_p", "published_stderr", "seed_stderr", "by_seed"]
 

@@ -4,12 +4,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from scipy import stats
 
 from teachlib import IncentiveGame, report
 from teachlib.report import Claim, compare, compare_by_spread, estimate, paired
-from teachlib.report.plots import digest
 
 UCB_ROW = {"beta=0.17": 33, "beta=0.27": 47, "beta=0.42": 70, "beta=0.5": 80, "beta=0.67": 99}
 
@@ -123,7 +121,7 @@ def test_the_scorecard_counts_a_reprinted_cell_once(tmp_path):
     table = [compare("mermaide_table_6", "RB", scores, block=block) for block in blocks]
     exact = [report.cells("figures", "S2", {"x": [191]}, block=block) for block in "ab"]
     pd.concat(table + exact)[report.COLUMNS].to_csv(tmp_path / "cells.csv", index=False)
-    counted = report.distinct(report.read_cells([tmp_path / "cells.csv"]))
+    counted = report.distinct(report.read_cells(tmp_path / "cells.csv"))
     assert counted["artifact"].tolist() == 3 * ["mermaide_table_6"] + 2 * ["figures"]
     assert counted["verdict"].tolist() == ["matches", "below", "", "", ""]
 

@@ -26,14 +26,14 @@ def free_address():
 
 
 @contextmanager
-def dask_cluster(folder, n_workers):
+def dask_cluster(folder, n_workers, nanny="--no-nanny"):
     """Its processes work in `folder`, and can import nothing of the tests'.
 
     Gives the scheduler's address and its process.
     """
     address, dask = free_address(), [sys.executable, "-m", "dask"]
     quiet = ["--no-dashboard", "--dashboard-address=127.0.0.1:0"]
-    worker = [*dask, "worker", address, "--host=127.0.0.1", "--nthreads=1", "--no-nanny", *quiet]
+    worker = [*dask, "worker", address, "--host=127.0.0.1", "--nthreads=1", nanny, *quiet]
     commands = [[*dask, "scheduler", f"--host={address}", *quiet], *[worker] * n_workers]
     processes = [subprocess.Popen(command, cwd=folder) for command in commands]
 
@@ -68,7 +68,8 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(tmp_path):
 def test_a_local_files_class_travels_and_a_deadly_run_fails_alone(tmp_path, project):
     mine = project.load(mine=PAYER)
     (tmp_path / "elsewhere").mkdir()
-    with dask_cluster(tmp_path / "elsewhere", 1) as (scheduler, _):
+    # Under a nanny, as by default, a worker is a daemon.
+    with dask_cluster(tmp_path / "elsewhere", 1, "--nanny") as (scheduler, _):
         runner = Runner(tmp_path / "store", scheduler=scheduler)
         dead, before = runner.attempt([ToyRun(0, dies=True), ScoreRun(mine.Payer(), EXAM)])
         mine = project.load(mine=PAYER.replace("STEPS = 0", "STEPS = 20"))

@@ -11,8 +11,8 @@ from released_runs import EXAM, FORMAT_1_RUNS, FORMAT_2_RUNS
 
 from teachlib.principals.tracker import Tracker
 from teachlib.runs import Runner, Store
-from teachlib.store.identity import agree
-from teachlib.store.listing import listing
+from teachlib.store import listing
+from teachlib.store.identity import agree, describe
 from teachlib.store.record import AGREED
 from teachlib.store.replay import rescored_share
 
@@ -30,8 +30,9 @@ def store(tmp_path, version):
 
 
 @BOTH
-def test_every_record_is_listed_and_opens_whole(store, version):
-    for path, line in zip(store.paths(), listing(store), strict=True):
+def test_every_record_is_listed_and_opens_whole(store, version, capsys):
+    listing.records(store.folder)
+    for path, line in zip(store.paths(), capsys.readouterr().out.splitlines(), strict=True):
         record = store.open(line.split()[0])
         assert record.about["format"] == version
         with np.load(path) as file:
@@ -45,7 +46,7 @@ def test_every_record_is_listed_and_opens_whole(store, version):
 def test_its_weights_play_as_recorded(store, runs):
     records = [store.open(path) for path in store.paths()]
     for run in runs:
-        settings = json.loads(json.dumps(run.settings, sort_keys=True))
+        settings = json.loads(json.dumps(describe(run), sort_keys=True))
         (record,) = (
             record
             for record in records

@@ -116,6 +116,17 @@ def test_keep_removes_what_no_chapter_asks_for_and_trains_a_kind_that_was_delete
     assert sources(book) == "missing shipped shipped"
 
 
+def test_no_test_outlives_its_training(book):
+    shutil.rmtree(book / "results/mermaide_training")
+    assert sources(book) == "missing missing shipped"
+    assert "The book ships 5 records, 4 new." in keep(book)
+
+
+def test_keep_removes_no_record_that_is_asked_for_and_has_lost_its_weights(book):
+    next(book.glob("results/*/*.weights.npz")).unlink()
+    assert "The book ships 5 records, 0 new. Removed 0 files." in keep(book)
+
+
 def test_a_changed_default_gets_no_record_of_the_old_one_even_on_trust(book):
     edit(book / "teachlib/games/incentive.py", '"coin"] = 0.01', '"coin"] = 0.5')
     trust = "from teachlib.publishing.keep import note_runs_in; note_runs_in('.')\n"

@@ -1,7 +1,9 @@
 """A reader's code is computed each time, unless its class vouches for it with a `revision`."""
 
 import os
+import sys
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +121,26 @@ def test_with_a_revision_it_goes_to_workers_is_reused_and_is_named(runner):
     )
 
 
+def test_a_run_that_no_worker_can_unpack_is_computed_here(runner, monkeypatch):
+    def cached():
+        return os.getpid()
+
+    # Like a cached function in a notebook, it travels by a name that only this process has.
+    cached.__module__, cached.__qualname__ = "__main__", "cached"
+    cached = cache(cached)
+    monkeypatch.setattr(sys.modules["__main__"], "cached", cached, raising=False)
+
+    class Cached(Where):
+        revision = 1
+
+        def compute(self, device="cpu"):
+            return Result({"process": cached()})
+
+    assert [record["process"] for record in runner.obtain([Cached(1), Cached(2)])] == 2 * [
+        os.getpid()
+    ]
+
+
 def test_a_revision_holds_until_it_is_raised(runner):
     notebook = run_cells(VOUCHED)
     assert cost(runner, notebook["Payer"]()) == (0, "trained")
@@ -222,7 +244,7 @@ def test_ctrl_c_promises_no_reuse_of_runs_that_are_computed_each_time(runner):
         def compute(self, device="cpu"):
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt, match="starts afresh"):
+    with pytest.raises(KeyboardInterrupt, match="0 of 2 runs"):
         runner.obtain([Where(1), Interrupted(2)])
 
 

@@ -128,8 +128,9 @@ def test_a_full_disk_loses_neither_the_finished_run_nor_a_stored_one(tmp_path, m
     obtain(tmp_path, ToyRun(1))
     before = {path: path.read_bytes() for path in tmp_path.glob("toy/*")}
 
-    def full(_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    def full(file):
+        if os.fstat(file).st_size > 100:  # There is room for the probe, and not for a record.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full)

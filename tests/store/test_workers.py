@@ -16,6 +16,7 @@ from teachlib.games.incentive import IncentiveGame
 from teachlib.paths import PACKAGE
 from teachlib.runs import RunError, Runner, Store
 from teachlib.runs.mermaide import MermaideRun, MermaideTraining
+from teachlib.store import workers
 from teachlib.store.announcement import Bar
 from teachlib.training.recurrent import Recipe
 
@@ -58,12 +59,14 @@ from teachlib.runs import Runner
 signal.signal(signal.SIGINT, signal.default_int_handler)
 Runner("store", n_jobs=1).obtain({runs})"""
     command = [sys.executable, "-c", script]
-    with subprocess.Popen(command, cwd=tmp_path, env=ENVIRONMENT, stderr=subprocess.PIPE) as sweep:
+    options = {"env": ENVIRONMENT, "stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen(command, cwd=tmp_path, **options) as sweep:
         wait_for(gate.with_suffix(".pid").exists)
         wait_for(Store(tmp_path / "store").paths)  # The next run starts while this is written.
-        sweep.send_signal(stop)
-        said = sweep.stderr.read().decode()
-    assert ("1 of 3 runs finished, and are stored" in said) == (stop == signal.SIGINT)
+        # Ctrl-C reaches the workers too, and a kill only their parent.
+        (os.killpg if stop == signal.SIGINT else os.kill)(sweep.pid, stop)
+        said = sweep.stderr.read().decode()  # A live worker would hold the pipe open.
+    assert ("1 of 3 runs are stored for reuse" in said) == (stop == signal.SIGINT)
     gate.touch()
     resumed = Runner(tmp_path / "store", n_jobs=1).obtain(runs)
     assert [record.source for record in resumed] == ["stored", "trained", "trained"]
@@ -73,7 +76,7 @@ Runner("store", n_jobs=1).obtain({runs})"""
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_a_run_that_kills_its_process_fails_alone_and_by_name(tmp_path, n_jobs):
     runs = [ToyRun(0), ToyRun(1, dies=True), ToyRun(2), ToyRun(3)]
-    with pytest.raises(RunError, match=r"(?s)1 of 4 runs failed.*status 3.*ToyRun\(seed=1"):
+    with pytest.raises(RunError, match=r"(?s)1 of 4 runs failed.*EXIT\(3\).*ToyRun\(seed=1"):
         Runner(tmp_path, n_jobs=n_jobs).obtain(runs)
     assert [bool(Store(tmp_path).load(run)) for run in runs] == [True, False, True, True]
 
@@ -91,7 +94,7 @@ def test_training_shows_progress_within_a_run(seeds, tmp_path, monkeypatch, with
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_a_small_board_starts_no_process(tmp_path, monkeypatch, n_jobs):
-    monkeypatch.delattr(subprocess, "Popen")
+    monkeypatch.delattr(workers, "Worker")
     board = leaderboard({}, Runner(tmp_path, n_jobs=n_jobs), Exam(n_agents=5), learners={})
     assert {entry.scored.source for entry in board.values()} == {"trained"}
 
