@@ -27,7 +27,7 @@ _PARTS = (
     "results",
     "tests",
 )
-_NOT_THE_BOOKS = {"__pycache__", ".ipynb_checkpoints", "my_results", "_book"}
+_NOT_THE_BOOKS = {"__pycache__", ".ipynb_checkpoints", ".ruff_cache", "my_results", "_book"}
 
 
 def contents() -> dict[Path, Path]:

@@ -48,7 +48,7 @@ class Point:
         """The table with this run's parameters and its folder's name in front."""
         labels = {n: v if isinstance(v, int | float) else _text(v) for n, v in self.values.items()}
         front = pd.DataFrame(labels | {"run": self.folder.name}, index=table.index)
-        return front.join(table, lsuffix="_parameter")
+        return front.merge(table, left_index=True, right_index=True, suffixes=("_parameter", ""))
 
     def __str__(self) -> str:
         return (
