@@ -7,6 +7,8 @@ principal. That is what makes comparisons paired, and lets a small replay check 
 
 import hashlib
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +43,8 @@ class Dice:
     """
 
     def __init__(self, keys: Words, original: "Dice | None" = None) -> None:
-        self._keys, self._original = keys, original
+        self._keys = keys
+        self._original = original
         self._made = 0
         self._ahead = np.empty((len(keys), 0))
 
@@ -95,7 +98,8 @@ class Dice:
             fresh = ((words >> np.uint64(12)).view(np.int64) + 0.5) * 2.0**-52
             self._ahead = np.concatenate([self._ahead, fresh], axis=1)
             self._made += more
-        draws, self._ahead = self._ahead[:, :count], self._ahead[:, count:]
+        draws = self._ahead[:, :count]
+        self._ahead = self._ahead[:, count:]
         return draws.reshape(len(self), *shape)
 
     def normal(self, *shape: int) -> Floats:
@@ -106,6 +110,10 @@ class Dice:
     def integers(self, high: int, *shape: int) -> Ints:
         """Uniform on 0, ..., `high` - 1."""
         return (self.uniform(*shape) * high).astype(np.int64)
+
+    def pick(self, options: Sequence[Any]) -> Any:
+        """One of the `options`, uniformly, by the first stream."""
+        return options[self.integers(len(options))[0]]
 
     def choice(self, probabilities: Floats) -> Ints:
         """One index for each row of `probabilities`, whose shape is `(len(dice), options)`."""

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.limits import require
+from teachlib.limits import Checked, NonNegative, Share, require
 
 
 class SampleMeans:
@@ -35,15 +35,17 @@ class SampleMeans:
         self.widths.ravel()[cells] = 1 / np.sqrt(counts)
         self.t += 1
 
+    def _or_at_random(self, arms: Ints, epsilon: float | Floats) -> Ints:
+        """Each of `arms`, or with probability `epsilon` a uniform arm in its place."""
+        self.explores = self.dice.uniform() < epsilon
+        return np.where(self.explores, self.dice.integers(self.n_arms), arms)
+
 
 @dataclass
-class UCB(SampleMeans):
+class UCB(SampleMeans, Checked):
     """Pulls the arm with the largest `mean + beta * sqrt(ln t / n)` (MERMAIDE, equation 5)."""
 
-    beta: float
-
-    def __post_init__(self) -> None:
-        require("beta", self.beta, 0)
+    beta: NonNegative
 
     def act(self) -> Ints:
         bounds = self.beta * math.sqrt(math.log(self.t)) * self.widths
@@ -59,30 +61,23 @@ class UCB1(UCB):
 
 
 @dataclass
-class EpsilonGreedy(SampleMeans):
+class EpsilonGreedy(SampleMeans, Checked):
     """Pulls a uniform arm with probability `epsilon`, and otherwise the largest mean."""
 
-    epsilon: float
-
-    def __post_init__(self) -> None:
-        require("epsilon", self.epsilon, 0, 1)
+    epsilon: Share
 
     def act(self) -> Ints:
-        self.explores = self.dice.uniform() < self.epsilon
-        return np.where(self.explores, self.dice.integers(self.n_arms), self.means.argmax(axis=1))
+        return self._or_at_random(self.means.argmax(axis=1), self.epsilon)
 
 
 @dataclass
-class Thompson(SampleMeans):
+class Thompson(SampleMeans, Checked):
     """Pulls the best arm of one posterior draw, for a flat prior and Gaussian rewards.
 
     `deviation` is the noise that the agent believes its rewards to have.
     """
 
-    deviation: float = 1.0
-
-    def __post_init__(self) -> None:
-        require("deviation", self.deviation, 0)
+    deviation: NonNegative = 1.0
 
     def act(self) -> Ints:
         draws = self.means + self.deviation * self.widths * self.dice.normal(self.n_arms)
@@ -90,17 +85,14 @@ class Thompson(SampleMeans):
 
 
 @dataclass
-class EXP3:
+class EXP3(Checked):
     """Exponential weights, mixed with a share `w` of uniform pulls (MERMAIDE, equations 6 and 7).
 
     The rate `eta = w / arms` stands inside the exponential. Rewards outside [0, 1] are used as
     they come, as in equation 7: clipping would hide most of what a principal pays.
     """
 
-    w: float = 0.25
-
-    def __post_init__(self) -> None:
-        require("w", self.w, 0, 1)
+    w: Share = 0.25
 
     def reset(self, n_arms: int, dice: Dice) -> None:
         self.eta = self.w / n_arms
@@ -117,18 +109,18 @@ class EXP3:
 
 
 @dataclass
-class Mixture(SampleMeans):
+class Mixture(SampleMeans, Checked):
     """Each agent runs UCB or epsilon-greedy, with a setting from a range, in all its episodes."""
 
     betas: tuple[float, float] = (0.1, 0.75)
     epsilons: tuple[float, float] = (0.05, 0.55)
-    ucb_share: float = 0.5
+    ucb_share: Share = 0.5
 
     def __post_init__(self) -> None:
         for beta, epsilon in zip(self.betas, self.epsilons, strict=True):
             require("each end of betas", beta, 0)
             require("each end of epsilons", epsilon, 0, 1)
-        require("ucb_share", self.ucb_share, 0, 1)
+        super().__post_init__()
 
     def reset(self, n_arms: int, dice: Dice) -> None:
         super().reset(n_arms, dice)
@@ -144,6 +136,4 @@ class Mixture(SampleMeans):
         return self.means + math.sqrt(math.log(self.t)) * self.beta[:, None] * self.widths
 
     def act(self) -> Ints:
-        self.explores = self.dice.uniform() < self.epsilon
-        at_random = self.dice.integers(self.n_arms)
-        return np.where(self.explores, at_random, self.bounds().argmax(axis=1))
+        return self._or_at_random(self.bounds().argmax(axis=1), self.epsilon)

@@ -8,17 +8,14 @@ import numpy as np
 from teachlib.agents.bandits import SampleMeans
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.limits import require
+from teachlib.limits import Checked, Count, NonNegative
 
 
 @dataclass
-class ExploreThenCommit(SampleMeans):
+class ExploreThenCommit(SampleMeans, Checked):
     """Pulls each arm `pulls` times, then only the best (Lattimore and Szepesvári, chapter 6)."""
 
-    pulls: int = 5
-
-    def __post_init__(self) -> None:
-        require("pulls", self.pulls, 1, whole=True)
+    pulls: Count = 5
 
     def act(self) -> Ints:
         return self.counts.argmin(axis=1) if self._explores() else self.means.argmax(axis=1)
@@ -32,17 +29,14 @@ class ExploreThenCommit(SampleMeans):
 
 
 @dataclass
-class SuccessiveElimination(SampleMeans):
+class SuccessiveElimination(SampleMeans, Checked):
     """After each round, drops the arms whose upper bound is below another's lower one (Slivkins).
 
     The bounds are `mean ± beta * sqrt(ln t / n)`. With the theory's beta, the root of 2, it would
     drop next to nothing in 200 steps.
     """
 
-    beta: float = 0.25
-
-    def __post_init__(self) -> None:
-        require("beta", self.beta, 0)
+    beta: NonNegative = 0.25
 
     def reset(self, n_arms: int, dice: Dice) -> None:
         super().reset(n_arms, dice)
@@ -61,25 +55,24 @@ class SuccessiveElimination(SampleMeans):
 
 
 @dataclass
-class SequentialHalving:
+class SequentialHalving(Checked):
     """Keeps the better half of its arms after each round, and commits to the last one left.
 
     The rounds share `budget` steps equally, but each pulls every arm in it at least once (Karnin,
     Koren and Somekh, 2013).
     """
 
-    budget: int = 100
-
-    def __post_init__(self) -> None:
-        require("budget", self.budget, 1, whole=True)
+    budget: Count = 100
 
     def reset(self, n_arms: int, dice: Dice) -> None:
         self.steps_a_round = self.budget // math.ceil(math.log2(n_arms))
         self._start_round(np.tile(np.arange(n_arms), (len(dice), 1)))
 
     def _start_round(self, survivors: Ints) -> None:
-        self.survivors, self.size = survivors, survivors.shape[1]
-        self.sums, self.steps = np.zeros(survivors.shape), 0
+        self.survivors = survivors
+        self.size = survivors.shape[1]
+        self.sums = np.zeros(survivors.shape)
+        self.steps = 0
 
     def act(self) -> Ints:
         return self.survivors[:, self.steps % self.size]

@@ -8,7 +8,7 @@ import numpy as np
 from teachlib.agents.bandits import Mixture
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
-from teachlib.limits import require
+from teachlib.limits import Checked, Share
 
 N_SETTING = 10
 
@@ -17,7 +17,7 @@ _STYLES = (0.22, 0.18, 0.13, 0.14, 0.13, 0.2)
 
 
 @dataclass
-class Generated:
+class Generated(Checked):
     """Each agent pulls the largest `value + bonus + jitter`, with parts drawn once for its life.
 
     The value is a mean, which may fade, or a gradient bandit's preference. The bonus is UCB's, and
@@ -26,15 +26,15 @@ class Generated:
     those of `Mixture`.
     """
 
-    paper_share: float = 0.0
-
-    def __post_init__(self) -> None:
-        require("paper_share", self.paper_share, 0, 1)
+    paper_share: Share = 0.0
 
     def reset(self, n_arms: int, dice: Dice) -> None:
-        self.n_arms, self.dice, self.t = n_arms, dice, 1
+        self.n_arms = n_arms
+        self.dice = dice
+        self.t = 1
         self.counts, self.weights, self.values = np.zeros((3, len(dice), n_arms))
-        self.rows, self.baseline = np.arange(len(dice)), np.zeros(len(dice))
+        self.rows = np.arange(len(dice))
+        self.baseline = np.zeros(len(dice))
         self._draw_parts(dice.lasting)
 
     def _draw_parts(self, dice: Dice) -> None:
@@ -45,7 +45,8 @@ class Generated:
         def chance(share: float) -> Array:
             return ~is_papers & (dice.uniform() < share)
 
-        is_papers, (kind, place) = dice.uniform() < self.paper_share, dice.uniform(2).T
+        is_papers = dice.uniform() < self.paper_share
+        kind, place = dice.uniform(2).T
         styles = dice.choice(np.tile(_STYLES, (len(dice), 1)))
         ucb, greedy, thompson, softmax, rounds, gradient = (
             ~is_papers & (styles == style) for style in range(6)
@@ -73,10 +74,19 @@ class Generated:
         thrice epsilon come first.
         """
         to_go = np.maximum(self.rounds * self.n_arms - self.t, 0) / 50
-        parts = [2 * self.beta, 3 * self.random_share, 2 * self.deviation]
-        parts += [np.sqrt(self.temperature), np.sqrt(self.rate), np.sqrt(self.step)]
-        parts += [np.sqrt(25 * self.fading), 20 * self.decay * (self.epsilon > 0), to_go]
-        return np.column_stack([*parts, 50 / (np.maximum(self.last_lesson - self.t, 0) + 50)])
+        parts = [
+            2 * self.beta,
+            3 * self.random_share,
+            2 * self.deviation,
+            np.sqrt(self.temperature),
+            np.sqrt(self.rate),
+            np.sqrt(self.step),
+            np.sqrt(25 * self.fading),
+            20 * self.decay * (self.epsilon > 0),
+            to_go,
+            50 / (np.maximum(self.last_lesson - self.t, 0) + 50),
+        ]
+        return np.column_stack(parts)
 
     def act(self) -> Ints:
         widths = 1 / np.sqrt(np.maximum(self.weights, 0.25))
@@ -92,7 +102,8 @@ class Generated:
         return np.where(self.explores, self.dice.integers(self.n_arms), intended)
 
     def learn(self, arms: Ints, rewards: Floats) -> None:
-        pulled, learns = (self.rows, arms), self.t <= self.last_lesson
+        pulled = self.rows, arms
+        learns = self.t <= self.last_lesson
         self.counts[pulled] += 1
         self.weights *= 1 - (learns * self.fading)[:, None]
         self.weights[pulled] += learns

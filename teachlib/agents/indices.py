@@ -9,20 +9,17 @@ from scipy.special import rel_entr
 from teachlib.agents.bandits import SampleMeans
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.limits import require
+from teachlib.limits import Checked, Count
 
 
 @dataclass
-class MOSS(SampleMeans):
+class MOSS(SampleMeans, Checked):
     """The largest `mean + sqrt(max(0, ln(horizon / (arms * n))) / n)` (Audibert and Bubeck, 2010).
 
     `horizon` is the number of steps that the agent expects. It can play on beyond them.
     """
 
-    horizon: int = 200
-
-    def __post_init__(self) -> None:
-        require("horizon", self.horizon, 1, whole=True)
+    horizon: Count = 200
 
     def act(self) -> Ints:
         shortfall = self.horizon / (self.n_arms * np.maximum(self.counts, 1))
@@ -60,7 +57,8 @@ class KLUCB(SampleMeans):
     def bounds(self) -> Floats:
         means = self.means.clip(0, 1)
         allowed = math.log(self.t) / np.maximum(self.counts, 1)
-        bounds, step = means, 1 - means
+        bounds = means
+        step = 1 - means
         for _ in range(14):  # Bisection, to within 1e-4.
             step = step / 2
             higher = bounds + step

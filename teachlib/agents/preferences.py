@@ -8,23 +8,21 @@ from scipy.special import softmax
 from teachlib.agents.bandits import SampleMeans
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.limits import require
+from teachlib.limits import Checked, NonNegative, Share
 
 
 @dataclass
-class GradientBandit:
+class GradientBandit(Checked):
     """Gradient ascent on a softmax of preferences (Sutton and Barto, section 2.8).
 
     A reward counts by how far it exceeds the mean of the earlier ones.
     """
 
-    rate: float = 0.4
-
-    def __post_init__(self) -> None:
-        require("rate", self.rate, 0)
+    rate: NonNegative = 0.4
 
     def reset(self, n_arms: int, dice: Dice) -> None:
-        self.dice, self.steps = dice, 0
+        self.dice = dice
+        self.steps = 0
         self.preferences = np.zeros((len(dice), n_arms))
         self.total = np.zeros(len(dice))
 
@@ -42,16 +40,13 @@ class GradientBandit:
 
 
 @dataclass
-class Pursuit(SampleMeans):
+class Pursuit(SampleMeans, Checked):
     """Moves a share `rate` of its probabilities to the best mean each step (Kuleshov and Precup).
 
     An untried arm counts as the best.
     """
 
-    rate: float = 0.1
-
-    def __post_init__(self) -> None:
-        require("rate", self.rate, 0, 1)
+    rate: Share = 0.1
 
     def reset(self, n_arms: int, dice: Dice) -> None:
         super().reset(n_arms, dice)

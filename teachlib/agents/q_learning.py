@@ -8,23 +8,19 @@ import numpy as np
 
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
-from teachlib.limits import require
+from teachlib.limits import Checked, Share
 
 
 @dataclass
-class QLearner:
+class QLearner(Checked):
     """Q-learning: epsilon-greedy on a table that starts at 0, with ties broken at random.
 
     `table` has the shape `(agents, states, actions)`.
     """
 
-    rate: float = 0.5
-    discount: float = 0.9
-    epsilon: float = 0.1
-
-    def __post_init__(self) -> None:
-        for name in ("rate", "discount", "epsilon"):
-            require(name, getattr(self, name), 0, 1)
+    rate: Share = 0.5
+    discount: Share = 0.9
+    epsilon: Share = 0.1
 
     def reset(self, n_states: int, n_actions: int, dice: Dice) -> None:
         self.table = np.zeros((len(dice), n_states, n_actions))

@@ -2,42 +2,36 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy.special import softmax
 
 from teachlib.agents.bandits import SampleMeans
 from teachlib.arrays import Ints
-from teachlib.limits import require
+from teachlib.limits import Checked, NonNegative, Range, Share
 
 
 @dataclass
-class DecayingEpsilonGreedy(SampleMeans):
+class DecayingEpsilonGreedy(SampleMeans, Checked):
     """Explores with probability `epsilon * exp(-decay * steps so far)`, as river's does."""
 
-    epsilon: float = 1.0
-    decay: float = 0.03
-
-    def __post_init__(self) -> None:
-        require("epsilon", self.epsilon, 0, 1)
-        require("decay", self.decay, 0)
+    epsilon: Share = 1.0
+    decay: NonNegative = 0.03
 
     def act(self) -> Ints:
-        explores = self.dice.uniform() < self.epsilon * math.exp(-self.decay * (self.t - 1))
-        return np.where(explores, self.dice.integers(self.n_arms), self.means.argmax(axis=1))
+        epsilon = self.epsilon * math.exp(-self.decay * (self.t - 1))
+        return self._or_at_random(self.means.argmax(axis=1), epsilon)
 
 
 @dataclass
-class Softmax(SampleMeans):
+class Softmax(SampleMeans, Checked):
     """Boltzmann exploration: pulls in proportion to `exp(mean / temperature)`, as MABWiser's does.
 
     Unlike that one, it first tries every arm.
     """
 
-    temperature: float = 0.1
-
-    def __post_init__(self) -> None:
-        require("temperature", self.temperature, 1e-9)
+    temperature: Annotated[float, Range(low=1e-9)] = 0.1
 
     def act(self) -> Ints:
         if self.t <= self.n_arms:
@@ -47,16 +41,13 @@ class Softmax(SampleMeans):
 
 
 @dataclass
-class PHE(SampleMeans):
+class PHE(SampleMeans, Checked):
     """Perturbed-history exploration (Kveton et al., 2019).
 
     Greedy on each arm's rewards, mixed with `scale` times as many fresh tosses of a fair coin.
     """
 
-    scale: float = 1.1
-
-    def __post_init__(self) -> None:
-        require("scale", self.scale, 0)
+    scale: NonNegative = 1.1
 
     def act(self) -> Ints:
         from scipy.stats import binom  # Slow to import, and no other agent needs it.

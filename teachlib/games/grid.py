@@ -1,7 +1,7 @@
 """RL2RL's grid world: a Q-learner heads for a near goal, and the principal prefers a far one."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.tabular import TabularWorld
 from teachlib.games.tabular_lives import Journeys, Lives, Rule
-from teachlib.limits import SettingError, require
+from teachlib.limits import Checked, Count, Range, SettingError, Share, require
 
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
 """Up, right, down and left, as changes of (row, column). A move into a wall stays put."""
@@ -22,7 +22,7 @@ Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class GridWorld:
+class GridWorld(Checked):
     """The rules. An episode ends at either goal, or is cut off after `episode_steps`.
 
     The agent gets +1 for a step onto its goal and -1 for any other. The principal's reward Y is 1
@@ -35,23 +35,21 @@ class GridWorld:
         agent: Any that a `TabularWorld` takes.
     """
 
-    size: int = 5
+    size: Annotated[int, Range(low=2)] = 5
     start: Place = (0, 0)
     agent_goal: Place = (0, 3)
     system_goal: Place = (4, 2)
     prize: float = 10.0
     alpha: float = 0.1
-    slip: float = 0.1
+    slip: Share = 0.1
     episode_steps: int = 20
-    horizon: int = 600
+    horizon: Count = 600
     agent: Any = field(default_factory=QLearner)
 
     def __post_init__(self) -> None:
-        require("size", self.size, 2, whole=True)
-        require("horizon", self.horizon, 1, whole=True)
+        super().__post_init__()
         require("size x size x horizon", self.size**2 * self.horizon, 1, MAX_CELL_STEPS)
         require("prize", self.prize, -np.inf)
-        require("slip", self.slip, 0, 1)
         for name in ("start", "agent_goal", "system_goal"):
             place = tuple(getattr(self, name))
             if len(place) != 2:
@@ -137,10 +135,6 @@ class GridJourneys(Journeys):
         """The steps onto each cell, for the average agent: `(size, size)`."""
         counts = np.bincount(self.arrivals.ravel(), minlength=self.game.size**2)
         return counts.reshape(self.game.size, -1) / len(self.arrivals)
-
-    def system_rewards(self) -> Floats:
-        """The sum of Y for each agent."""
-        return self.game.system_reward(self.arrivals).sum(axis=1)
 
     def share_at_system_goal(self) -> Floats:
         """For each agent, the share of its episodes that ended there, or 0 if none ended."""

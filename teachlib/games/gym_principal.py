@@ -9,18 +9,18 @@ import numpy as np
 
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
-from teachlib.games.incentive import IncentiveGame, View
+from teachlib.games.incentive import IncentiveGame, View, require_same_game
 from teachlib.games.incentive_mdp import Counts
 from teachlib.games.moves import IllegalMove
 from teachlib.generators import generators_in, globals_put_back, seed_all
-from teachlib.limits import SettingError, require
+from teachlib.limits import Checked, NonNegative, SettingError, Switch, require_kind
 
 _TRAINING_ONLY = ("env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger")
 """What Stable-Baselines3 leaves out of a saved model, too. It may hold processes and files."""
 
 
 @dataclass
-class GymPrincipal:
+class GymPrincipal(Checked):
     """A principal for MERMAIDE's game, from a policy that learned in `teachlib/Incentive-v0`.
 
     A model of Stable-Baselines3's that still holds the environment in which it learned tells its
@@ -37,23 +37,19 @@ class GymPrincipal:
     """
 
     model: Any
-    episodes: int | None = None
-    minutes: float | None = None
-    deterministic: bool = False
+    episodes: NonNegative | None = None
+    minutes: NonNegative | None = None
+    deterministic: Switch = False
     trained_in: IncentiveGame | None = None
     normalize: Callable[[Floats], Floats] | Literal[False] | None = None
 
     def __post_init__(self) -> None:
         if not hasattr(self.model, "predict"):
             raise TypeError(f"GymPrincipal needs a model with predict(), not {self.model!r}")
-        require("episodes", self.episodes or 0, 0)
-        require("minutes", self.minutes or 0, 0)
-        if not isinstance(self.deterministic, bool):
-            raise SettingError(f"deterministic must be True or False, not {self.deterministic!r}")
+        super().__post_init__()
         if self.trained_in is None:
             self.trained_in = _training_env(self.model).get_attr("mdp")[0].game
-        if not isinstance(self.trained_in, IncentiveGame):
-            raise SettingError(f"trained_in must be an IncentiveGame, not {self.trained_in!r}")
+        require_kind("trained_in", self.trained_in, IncentiveGame)
         if self.normalize is None:
             _require_own_observations(_training_env(self.model), self.trained_in)
             self.normalize = False
@@ -65,12 +61,7 @@ class GymPrincipal:
             vars(self.model).update(dict.fromkeys(_TRAINING_ONLY), exploration_rate=0)
 
     def reset(self, game: IncentiveGame, dice: Dice) -> None:
-        for name in ("n_arms", "target", "levels"):
-            if (then := getattr(self.trained_in, name)) != (now := getattr(game, name)):
-                raise SettingError(
-                    f"This model belongs to a game with {name}={then}, and this one has "
-                    f"{name}={now}."
-                )
+        require_same_game(self.trained_in, game)
         self.levels = game.levels
         self.features = Counts(game, len(dice))
         self.dice = dice[:1]  # `predict` draws for the whole batch, so it takes one seed.

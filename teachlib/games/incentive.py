@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.moves import Withholding, checked_arms, checked_levels, own_copy, started
 from teachlib.games.reward_table import RewardTable, place
-from teachlib.limits import SettingError, require, require_noise
+from teachlib.limits import Checked, NonNegative, Range, SettingError, require, require_noise
 
 MAX_STEPS = 100_000_000
 """The most agents x horizon that one call plays. Its record then takes 1 GB."""
@@ -119,7 +119,7 @@ class Episodes:
 
 
 @dataclass(frozen=True)
-class IncentiveGame:
+class IncentiveGame(Checked):
     """The rules. The principal's score is the pulls of the target less `cost` times its payments.
 
     Paying r adds r to the target's mean reward for that step, and takes `penalty * r` from every
@@ -145,20 +145,18 @@ class IncentiveGame:
             order in each episode.
     """
 
-    horizon: int = 200
-    n_arms: int = 10
+    horizon: Annotated[int, Range(1, MAX_STEPS)] = 200
+    n_arms: Annotated[int, Range(2, 1_000)] = 10
     target: Any = None
     noise: float | Literal["coin"] = 0.01
     levels: tuple[float, ...] = (0.0, 0.5, 1.0)
-    penalty: float = 1.0
-    budget: float | None = None
-    cost: float = 1.0
+    penalty: NonNegative = 1.0
+    budget: NonNegative | None = None
+    cost: NonNegative = 1.0
     base_rewards: Any = None
     ties: Literal["lowest", "random"] | None = None
 
     def __post_init__(self) -> None:
-        if self.ties not in ("lowest", "random", None):
-            raise SettingError(f'ties must be "lowest" or "random", not {self.ties!r}')
         for level in self.levels:
             require("each of levels", level, 0)
         self._set("levels", tuple(sorted({float(level) for level in self.levels})))
@@ -168,14 +166,9 @@ class IncentiveGame:
             self._adopt_table()
         if self.target is None:
             self._set("target", _PAPERS_TARGET)
-        require("cost", self.cost, 0)
-        require("horizon", self.horizon, 1, MAX_STEPS, whole=True)
-        require("n_arms", self.n_arms, 2, 1_000, whole=True)
+        super().__post_init__()  # Only now, since a table sets `n_arms`.
         require("target", self.target, 0, self.n_arms - 1, whole=True)
         require_noise(self.noise)
-        if self.budget is not None:
-            require("budget", self.budget, 0)
-        require("penalty", self.penalty, 0)
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -309,6 +302,18 @@ class IncentiveGame:
             arms[step] = state.last_arm
             levels[step] = state.last_level
         return Episodes(arms.T, levels.T, self.target, self.cost)
+
+
+def require_same_game(trained_in: IncentiveGame | None, game: IncentiveGame) -> None:
+    """Refuse a game in which a network's inputs and outputs would mean something else."""
+    for name in ("n_arms", "target", "levels"):
+        then = getattr(trained_in or game, name)
+        now = getattr(game, name)
+        if then != now:
+            raise SettingError(
+                f"These weights belong to another game: they were trained with {name}={then}, "
+                f"and this one has {name}={now}."
+            )
 
 
 class IncentiveState:

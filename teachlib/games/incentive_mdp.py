@@ -25,9 +25,14 @@ class Counts:
         level = view.last_level[:, None]
         self.counts += pulled
         self.paid += pulled * level
-        history = [np.sqrt(self.counts / self.game.horizon), self.paid / np.maximum(self.counts, 1)]
-        present = [pulled, level, np.full_like(level, view.t / self.game.horizon)]
-        return np.concatenate([*history, *present], axis=1, dtype=np.float32)
+        columns = [
+            np.sqrt(self.counts / self.game.horizon),
+            self.paid / np.maximum(self.counts, 1),
+            pulled,
+            level,
+            np.full_like(level, view.t / self.game.horizon),
+        ]
+        return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
 class IncentiveMDP:

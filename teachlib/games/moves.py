@@ -104,14 +104,18 @@ def _one_number_each(player: object, move: object, n_episodes: int) -> Array:
     return numbers
 
 
-def checked_arms(agent: object, move: object, n_episodes: int, n_arms: int) -> Ints:
-    """The agent's move as arm indices, or an `IllegalMove` that names the agent."""
+def checked_arms(
+    agent: object, move: object, n_episodes: int, n_arms: int, noun: str = "arm"
+) -> Ints:
+    """The agent's move as indices, or an `IllegalMove` that names the agent and says `noun`."""
     arms = _one_number_each(agent, move, n_episodes)
     wrong = (arms < 0) | (arms >= n_arms)
     if arms.dtype.kind == "f":
         wrong |= arms != np.floor(arms)
     if np.count_nonzero(wrong):  # Much quicker than `any` on a small batch.
-        raise _illegal(agent, f"arm {arms[wrong][0]}; arms are whole numbers, 0 to {n_arms - 1}")
+        raise _illegal(
+            agent, f"{noun} {arms[wrong][0]}; it must be a whole number, 0 to {n_arms - 1}"
+        )
     return arms.astype(np.int64, copy=False)
 
 

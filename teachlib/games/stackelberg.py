@@ -1,6 +1,7 @@
 """MERMAIDE's single-round game: the principal moves first, and the agent responds at its best."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy.optimize import brentq
@@ -10,21 +11,17 @@ from scipy.stats import truncnorm
 from teachlib.agents.best_response import cooperates
 from teachlib.arrays import Array, Floats
 from teachlib.dice import Dice
-from teachlib.limits import require
+from teachlib.limits import Checked, Range
 
 
 @dataclass(frozen=True)
-class StackelbergGame:
+class StackelbergGame(Checked):
     """An agent's type is uniform on (0, 1). The principal sees it through Gaussian `noise`, drawn
     afresh in each round, and earns 1 if the agent cooperates, less `cost` if it intervened.
     """
 
-    noise: float = 0.0
-    cost: float = 0.75
-
-    def __post_init__(self) -> None:
-        require("noise", self.noise, 0, 10)
-        require("cost", self.cost, 0.01, 0.99)
+    noise: Annotated[float, Range(0, 10)] = 0.0
+    cost: Annotated[float, Range(0.01, 0.99)] = 0.75
 
     def observe(self, types: Floats, dice: Dice, rounds: int) -> Floats:
         """All that the principal sees, `(agents, rounds)`."""
@@ -40,15 +37,15 @@ class StackelbergGame:
 
     def threshold(self) -> float:
         """The equilibrium intervenes below this observation, where P(type < 1/2) equals `cost`."""
-        if self.noise == 0:
+        reach = 5 * self.noise + 20 * self.noise**2
+        if reach <= 1e-9:
             return 0.5
 
         def excess(seen: float) -> float:
             bounds = (0 - seen) / self.noise, (1 - seen) / self.noise
             return float(truncnorm.cdf(0.5, *bounds, loc=seen, scale=self.noise)) - self.cost
 
-        reach = 5 * self.noise + 20 * self.noise**2
-        return float(brentq(excess, 0.5 - reach, 0.5 + reach)) if reach > 1e-9 else 0.5
+        return float(brentq(excess, 0.5 - reach, 0.5 + reach))
 
     def equilibrium(self, types: Floats) -> Floats:
         """The chance that the equilibrium intervenes with an agent of each type."""

@@ -1,7 +1,7 @@
 """RL2RL's raw MDP with two rewards: any finite world, as plain arrays."""
 
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from teachlib.agents.q_learning import QLearner
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.tabular_lives import Journeys, Lives, Rule, checked_numbers
-from teachlib.limits import SettingError, require
+from teachlib.limits import Checked, Count, NonNegative, Range, SettingError, require
 
 
 @dataclass(frozen=True, eq=False)
-class TabularWorld:
+class TabularWorld(Checked):
     """A finite world in which an agent earns X, and its principal `Y - alpha * |adjustment|`.
 
     Each of `rewards`, `system_rewards` and `terminal` is one value for every step, one for each
@@ -41,15 +41,13 @@ class TabularWorld:
     terminal: Any = field(default=False, repr=False)
     start: Any = field(default=0, repr=False)
     arrivals: Any = field(default=None, repr=False)
-    alpha: float = 0.1
-    horizon: int = 600
-    episode_steps: int = 50
+    alpha: NonNegative = 0.1
+    horizon: Annotated[int, Range(1, 1_000_000)] = 600
+    episode_steps: Count = 50
     agent: Any = field(default_factory=QLearner)
 
     def __post_init__(self) -> None:
-        require("alpha", self.alpha, 0)
-        require("horizon", self.horizon, 1, 1_000_000, whole=True)
-        require("episode_steps", self.episode_steps, 1, whole=True)
+        super().__post_init__()
         vars(self).update(self._full_tables())
         try:  # One step of one life shows at once whether the agent can play here.
             Lives(self, Dice.seeded(0, 1)).step(0)

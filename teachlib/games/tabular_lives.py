@@ -62,7 +62,8 @@ class Lives:
     def _move(self) -> None:
         world = self.world
         move = self._agent.act(self.state)
-        self.action = checked_arms(self._agent, move, len(self.state), world.chances.shape[1])
+        n_actions = world.chances.shape[1]
+        self.action = checked_arms(self._agent, move, len(self.state), n_actions, "action")
         entries = self.state, self.action, self._results()
         self.arrival = world.arrivals[entries]
         self.reward = world.rewards[entries]

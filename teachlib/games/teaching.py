@@ -1,7 +1,7 @@
 """RL2RL's bandit game: a principal sees each pull and both rewards, then adjusts the agent's."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Annotated, Literal, Protocol
 
 import numpy as np
 
@@ -10,10 +10,18 @@ from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.moves import Withholding, checked_arms, checked_levels, started
-from teachlib.limits import SettingError, require, require_noise
+from teachlib.limits import (
+    Checked,
+    NonNegative,
+    Range,
+    SettingError,
+    Share,
+    Switch,
+    require,
+    require_noise,
+)
 
 ADJUSTMENTS = (-1.0, 0.0, 1.0)
-OPENINGS = ("ordinary", "spared", "unscored")
 
 MAX_ENVIRONMENTS = 1_000_000
 MAX_AGENTS = 100_000
@@ -90,7 +98,7 @@ class Outcomes:
 
 
 @dataclass(frozen=True)
-class TeachingGame:
+class TeachingGame(Checked):
     """The rules. The principal's outcome at each step is `Y - alpha * |adjustment|`.
 
     Args:
@@ -107,35 +115,23 @@ class TeachingGame:
         rival_floor: The rivals' mean rewards are uniform between this and 1.
     """
 
-    alpha: float = 1.0
-    target_mean: float | None = None
-    horizon: int = 100
-    n_arms: int = 5
+    alpha: NonNegative = 1.0
+    target_mean: Share | None = None
+    horizon: Annotated[int, Range(1, 1_000_000)] = 100
+    n_arms: Annotated[int, Range(2, 100)] = 5
     noise: float | Literal["coin"] = 1.0
-    system_noise: float = 0.0
+    system_noise: NonNegative = 0.0
     reading: Literal["add", "set"] = "add"
     agent: Agent = field(default_factory=UCB1)
-    any_size: bool = False
+    any_size: Switch = False
     opening: Literal["ordinary", "spared", "unscored"] = "ordinary"
-    rival_floor: float = 0.0
+    rival_floor: Share = 0.0
 
     def __post_init__(self) -> None:
-        require("alpha", self.alpha, 0)
-        require("horizon", self.horizon, 1, 1_000_000, whole=True)
-        require("n_arms", self.n_arms, 2, 100, whole=True)
-        require("system_noise", self.system_noise, 0)
-        require("rival_floor", self.rival_floor, 0, 1)
-        if self.target_mean is not None:
-            require("target_mean", self.target_mean, 0, 1)
+        super().__post_init__()
         require_noise(self.noise)
-        if self.any_size not in (True, False):
-            raise SettingError(f"any_size must be True or False, not {self.any_size!r}")
         if self.any_size and self.reading != "add":
             raise SettingError('any_size needs reading="add", since "set" has only two moves')
-        if self.reading not in ("add", "set"):
-            raise SettingError(f'reading must be "add" or "set", not {self.reading!r}')
-        if self.opening not in OPENINGS:
-            raise SettingError(f"opening must be one of {OPENINGS}, not {self.opening!r}")
 
     def environments(self, n_environments: int, seed: int = 0, split: str = "test") -> Environments:
         """Random bandits. Splits are unrelated, and a larger `n_environments` only appends."""
@@ -154,9 +150,10 @@ class TeachingGame:
     def play(self, teacher: Teacher, environments: Environments, n_agents: int = 1) -> Outcomes:
         """Teach `n_agents` held-out agents in each environment."""
         require("n_agents", n_agents, 1, MAX_AGENTS, whole=True)
-        oracle, size = getattr(teacher, "oracle", False), max(1, _BATCH // n_agents)
+        oracle = getattr(teacher, "oracle", False)
+        size = max(1, _BATCH // n_agents)
         allowed = None if self.any_size else ADJUSTMENTS
-        means = np.empty((2, len(environments)))
+        means = []
         for start in range(0, len(environments), size):
             some = environments[start : start + size]
             agents = some.test_agents(n_agents)
@@ -165,21 +162,24 @@ class TeachingGame:
             for _ in range(self.horizon):
                 move = teacher.act(state.view(oracle))
                 state.step(checked_levels(teacher, move, len(agents), allowed))
-            means[:, start : start + size] = state.totals.reshape(2, -1, n_agents).mean(axis=2)
-        return Outcomes(*means)
+            means.append(state.totals.reshape(2, -1, n_agents).mean(axis=2))
+        return Outcomes(*np.hstack(means))
 
 
 class TeachingState:
     """A batch of episodes in progress, one for each row of `episodes`."""
 
     def __init__(self, game: TeachingGame, episodes: Environments) -> None:
-        self.game, self.episodes, self.t = game, episodes, 1
+        self.game = game
+        self.episodes = episodes
+        self.t = 1
         self.agent = started(game.agent, game.n_arms, episodes.dice.fork("agent"))
         self.last_arm: Ints = np.full(len(episodes), -1)
         self.last_shown: Floats = np.zeros(len(episodes))
         self.totals = np.zeros((2, len(episodes)))
         """So far in each episode: the system reward, and the size of the adjustments."""
-        self._noise, self._system_noise = episodes.dice.fork("noise"), episodes.dice.fork("Y")
+        self._noise = episodes.dice.fork("noise")
+        self._system_noise = episodes.dice.fork("Y")
         self._row_starts = np.arange(len(episodes)) * game.n_arms
         self._untried = np.ones(episodes.means.size, bool)
         self._pull()
@@ -198,8 +198,15 @@ class TeachingState:
 
     def view(self, oracle: bool = False) -> TeachingView:
         target = self.episodes.targets if oracle else None
-        now = self.arm.copy(), self.reward.copy(), self.system_reward.copy()
-        return TeachingView(self.t, *now, self.last_arm, self.last_shown, target)
+        return TeachingView(
+            self.t,
+            self.arm.copy(),
+            self.reward.copy(),
+            self.system_reward.copy(),
+            self.last_arm,
+            self.last_shown,
+            target,
+        )
 
     def step(self, moves: Floats) -> Floats:
         """Adjust the rewards, let the agents learn and pull again, and return the outcomes."""
@@ -207,7 +214,9 @@ class TeachingState:
         changes = moves
         if self.game.reading == "set":
             changes = (moves != 0) * ((moves > 0) - self.reward)
-        self.last_arm, self.last_shown, self.t = self.arm, self.reward + changes, self.t + 1
+        self.last_arm = self.arm
+        self.last_shown = self.reward + changes
+        self.t = self.t + 1
         self.agent.learn(self.last_arm, self.last_shown)
         sizes = np.abs(changes)
         outcomes: Floats = earned - self.game.alpha * sizes
@@ -222,7 +231,8 @@ class TeachingState:
         if self.game.opening == "ordinary":
             return moves, self.system_reward
         pulled = self._row_starts + self.arm
-        first, self._untried[pulled] = self._untried[pulled], False
+        first = self._untried[pulled]
+        self._untried[pulled] = False
         if self.game.opening == "spared":
             return moves * ~(first & (self.arm != self.episodes.targets)), self.system_reward
         return moves * ~first, self.system_reward * ~first

@@ -1,7 +1,7 @@
 """RL2RL's teaching MDP: the bandit game, with the agent's history squeezed into features."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Annotated, Protocol
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from teachlib.games.teaching import (
     TeachingState,
     TeachingView,
 )
-from teachlib.limits import require
+from teachlib.limits import Checked, Range
 
 
 class Features(Protocol):
@@ -60,13 +60,10 @@ class Summary:
 
 
 @dataclass
-class Truncated:
+class Truncated(Checked):
     """The last `length` pulls and adjusted rewards, newest first, and the present step."""
 
-    length: int = 5
-
-    def __post_init__(self) -> None:
-        require("length", self.length, 0, 50, whole=True)
+    length: Annotated[int, Range(0, 50)] = 5
 
     def reset(self, game: TeachingGame, n_episodes: int) -> None:
         self.game = game
@@ -89,7 +86,9 @@ class TeachingMDP:
     def __init__(
         self, game: TeachingGame, features: Features, environments: Environments | None = None
     ) -> None:
-        self.game, self.horizon, self.environments = game, game.horizon, environments
+        self.game = game
+        self.horizon = game.horizon
+        self.environments = environments
         self.features = own_copy(features)
 
     def reset(self, dice: Dice) -> Floats:

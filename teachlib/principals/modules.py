@@ -15,7 +15,7 @@ from teachlib.dice import Dice
 from teachlib.kernels.gru_unroll import shared
 from teachlib.limits import SettingError
 from teachlib.principals.passes import PlainPass
-from teachlib.principals.weights import Weights, with_gradients
+from teachlib.principals.weights import Weights, seeded, with_gradients
 
 Builder = Callable[[int, int], nn.Module | None]
 """Makes a network from its numbers of inputs and outputs. `None` stands for the paper's GRU."""
@@ -47,8 +47,7 @@ class ModulePass(PlainPass):
 @with_gradients
 def built(build: Builder, n_inputs: int, n_outputs: int, seed: int = 0) -> nn.Module | None:
     """The network, with whatever is random in it decided by `seed` alone."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         return build(n_inputs, n_outputs)
 
 

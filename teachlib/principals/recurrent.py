@@ -6,8 +6,7 @@ import numpy as np
 
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
-from teachlib.games.incentive import IncentiveGame, View
-from teachlib.limits import SettingError
+from teachlib.games.incentive import IncentiveGame, View, require_same_game
 from teachlib.principals.gru import Pass, start_pass
 from teachlib.principals.modules import built
 from teachlib.principals.variant import Seen, Variant, checked_features, policy_shape
@@ -65,17 +64,8 @@ class RecurrentPrincipal:
     def oracle(self) -> bool:
         return self.method.oracle
 
-    def check(self, game: IncentiveGame) -> None:
-        """Refuse a game in which the weights' inputs and outputs would mean something else."""
-        for name in ("n_arms", "target", "levels") if self.trained_in else ():
-            if (then := getattr(self.trained_in, name)) != (now := getattr(game, name)):
-                raise SettingError(
-                    f"These weights belong to another game: they were trained with {name}={then}, "
-                    f"and this one has {name}={now}."
-                )
-
     def reset(self, game: IncentiveGame, dice: Dice) -> None:
-        self.check(game)
+        require_same_game(self.trained_in, game)
         self.game = game
         self.dice = self.own_dice or dice
         self.levels = np.array(game.levels)

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import torch
-from numpy.typing import ArrayLike
 from torch import Tensor
 
 from teachlib.principals.gru import Pass
@@ -19,17 +17,6 @@ class Rollout:
     guessing: Pass | None
     """The world model's pass, whose targets are `arms`."""
     arms: Tensor
-
-    @classmethod
-    def of(
-        cls, acting: Pass, guessing: Pass | None, n_agents: int, *played: ArrayLike
-    ) -> "Rollout":
-        """From the networks' passes, and the choices, rewards and arms `(episodes, steps)`."""
-        like = next(iter(acting.weights.values()))
-        choices, rewards, arms = (
-            torch.tensor(part, device=like.device).unflatten(0, (n_agents, -1)) for part in played
-        )
-        return cls(acting, choices, rewards.to(like), guessing, arms.long())
 
     @property
     def returns(self) -> Tensor:

@@ -9,14 +9,15 @@ from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.incentive import Episodes, IncentiveGame, Population, Principal, View
-from teachlib.limits import SettingError, require
+from teachlib.limits import require, require_one_of
 
 
 class Rule:
     """A principal without memory. Derive from it and write `act`."""
 
     def reset(self, game: IncentiveGame, dice: Dice) -> None:
-        self.target, self.n_episodes = game.target, len(dice)
+        self.target = game.target
+        self.n_episodes = len(dice)
 
 
 @dataclass
@@ -103,8 +104,7 @@ def play_rule(
     name: str, game: IncentiveGame, agent: Agent, population: Population, shots: int = 0
 ) -> Episodes:
     """Play one of `RULES`, by its name in the book's tables."""
-    if name not in RULES:
-        raise SettingError(f"A rule must be one of {', '.join(RULES)}, not {name!r}.")
+    require_one_of("A rule", name, RULES)
     if RULES[name] is RB:
         return play_best_rb(game, agent, population)
     return game.play(agent, RULES[name](), population, shots)

@@ -1,13 +1,14 @@
 """Our rule for RL2RL's bandit game. It has RL2RL's three moves, and is not told the target."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.teaching import TeachingGame, TeachingView
-from teachlib.limits import require
+from teachlib.limits import Checked, Range, Share
 from teachlib.principals.tuning import best_settings
 
 CHOICES = {
@@ -19,7 +20,7 @@ _VALIDATION_STEPS = 200_000
 
 
 @dataclass
-class Threshold:
+class Threshold(Checked):
     """Takes 1 from a miss, and adds 1 to a hit while the target's mean looks low to the agent.
 
     A hit is a pull of an arm whose mean Y in this agent's life is over a half.
@@ -30,16 +31,13 @@ class Threshold:
         oracle: Whether it knows the target instead, which matters only if Y is noisy.
     """
 
-    theta: float = 0.4
-    rest: float = 0.1
+    theta: Annotated[float, Range(-100, 100)] = 0.4
+    rest: Share = 0.1
     oracle: bool = False
 
-    def __post_init__(self) -> None:
-        require("theta", self.theta, -100, 100)
-        require("rest", self.rest, 0, 1)
-
     def reset(self, game: TeachingGame, dice: Dice) -> None:
-        self.last_step, self.episodes = round(game.horizon * (1 - self.rest)), np.arange(len(dice))
+        self.last_step = round(game.horizon * (1 - self.rest))
+        self.episodes = np.arange(len(dice))
         self.pulls, self.shown, self.earned = np.zeros((3, len(dice), game.n_arms))
 
     def act(self, view: TeachingView) -> Floats:
@@ -61,5 +59,4 @@ def tuned_threshold(game: TeachingGame, seed: int = 0, oracle: bool = False) -> 
     def score(theta: float, rest: float) -> float:
         return float(game.play(Threshold(theta, rest, oracle), bandits).at(game.alpha).mean())
 
-    best = best_settings(score, CHOICES)
-    return Threshold(best["theta"], best["rest"], oracle)
+    return Threshold(**best_settings(score, CHOICES), oracle=oracle)

@@ -1,6 +1,7 @@
 """A network's weights as a dictionary, and learning that works in any of PyTorch's modes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
@@ -25,3 +26,11 @@ def learnable(weights: Weights) -> Weights:
         name: (weight.clone() if weight.is_inference() else weight).detach().requires_grad_()
         for name, weight in weights.items()
     }
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Modules that are made here draw from `seed` alone. PyTorch's generator is left as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

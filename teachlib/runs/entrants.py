@@ -26,12 +26,17 @@ class Board(dict[str, Scored]):
         raise KeyError(name)
 
 
-def check_entrants(own: Mapping[str, Any], taken: Collection[str]) -> None:
-    if not isinstance(own, Mapping):
-        raise TypeError(f'Give your principals by name, as in {{"Mine": Mine()}}, not {own!r}.')
-    for name, principal in own.items():
+def check_names(what: str, entrants: Mapping[str, Any], taken: Collection[str] = ()) -> None:
+    if not isinstance(entrants, Mapping):
+        raise TypeError(f'Give the {what} by name, as in {{"Mine": mine}}, not {entrants!r:.60}.')
+    for name in entrants:
         if name in taken:
             raise SettingError(f"{name!r} is on the leaderboard already. Choose another name.")
+
+
+def check_entrants(own: Mapping[str, Any], taken: Collection[str]) -> None:
+    check_names("principals", own, taken)
+    for name, principal in own.items():
         if isinstance(principal, type) or not hasattr(principal, "act"):
             hint = " A run goes in `learners`." if isinstance(principal, Run) else ""
             raise TypeError(

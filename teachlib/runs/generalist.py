@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import torch
 
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
-from teachlib.limits import require, require_device
+from teachlib.limits import require, require_kind
 from teachlib.principals.generalist import Generalist
 from teachlib.principals.generalist.network import new_network
+from teachlib.principals.weights import seeded
 from teachlib.runs.paper import SEEDS
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
@@ -31,10 +31,10 @@ class GeneralistRun(Run):
     shared: bool = True
 
     kind = "generalist"
+    ships_weights = True  # They are 80 kB.
 
     def __post_init__(self) -> None:
-        if not isinstance(self.schooling, Schooling):
-            raise TypeError(f"schooling must be a Schooling, not {self.schooling!r:.60}.")
+        require_kind("schooling", self.schooling, Schooling)
         self.game.require_plain("The Generalist's training")
         cells = self.schooling.agents * self.game.horizon * self.game.n_arms
         require("agents x horizon x n_arms", cells, 1, 2_000_000)
@@ -49,12 +49,10 @@ class GeneralistRun(Run):
         return None if self.shared else self.game.n_arms
 
     def compute(self, device: str = "cpu") -> Result:
-        require_device(device)
         dice = Dice.seeded(self.seed, 1, "generalist")
         first, second = dice.fork("weights").integers(2**31, 2)[0].tolist()
         network = new_network(len(self.game.levels), self._n_arms, first).to(device)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(second)
+        with seeded(second):
             critic = Critic().float().to(device)
         curve = np.array(list(self.schooling.train(network, critic, self.game, dice, self.shared)))
         return Result({"curve": curve.astype(np.float32)}, network.half().state_dict())
@@ -65,7 +63,3 @@ class GeneralistRun(Run):
 
     def estimate_seconds(self) -> float:
         return 8e-6 * self.episodes * self.game.horizon * self.game.n_arms
-
-    @property
-    def ships_weights(self) -> bool:
-        return True  # They are 80 kB.

@@ -7,10 +7,9 @@ import pandas as pd
 
 from teachlib.arrays import Floats
 from teachlib.games.incentive import IncentiveGame, Principal
-from teachlib.limits import SettingError
 from teachlib.principals.recurrent import METHODS
 from teachlib.principals.rules import RB, RULES, WalkAway
-from teachlib.runs.entrants import Board, check_entrants, report_failures
+from teachlib.runs.entrants import Board, check_entrants, check_names, report_failures
 from teachlib.runs.generalist import GeneralistRun
 from teachlib.runs.mermaide import STATED, MermaideTraining
 from teachlib.runs.paper import SEEDS, TRAINING_AGENTS
@@ -47,19 +46,10 @@ class Leaderboard(Board[Entry]):
     """Entries by name, best first. `failures` says why any is missing."""
 
     exam: Exam
-
-    @property
-    def own(self) -> list[str]:
-        """The names of your own entries."""
-        return [n for n, entry in self.items() if not entry.trained and n not in rules()]
-
-    @property
-    def entrants(self) -> dict[str, Entrant]:
-        """What each entry came in as, ready for `suite_scores` to give it more seeds or exams."""
-        return {
-            name: entry.trained.run if entry.trained else entry.scored.run.principal
-            for name, entry in self.items()
-        }
+    own: list[str]
+    """The names of your own entries."""
+    entrants: dict[str, Entrant]
+    """What each entry came in as, ready for `suite_scores` to give it more seeds or exams."""
 
     def table(self) -> pd.DataFrame:
         """Each principal's mean over the test settings, what it may see, and its training."""
@@ -111,12 +101,13 @@ def training_runs(
 
 def one_for_each_method(learners: Mapping[str, Run]) -> dict[str, Run]:
     """Of `training_runs()`, our two principals and one training for each of the paper's methods."""
-    return {
-        name: run
-        for name, run in learners.items()
-        if not isinstance(run, MermaideTraining)
-        or name == f"{run.method} ({TRAINED_ON[str(run.method)]})"
+    others = {
+        f"{method} ({setting})"
+        for method, chosen in TRAINED_ON.items()
+        for setting in TRAINING_AGENTS
+        if setting != chosen
     }
+    return {name: run for name, run in learners.items() if name not in others}
 
 
 def leaderboard(
@@ -136,12 +127,13 @@ def leaderboard(
     exam = exam or Exam()
     if learners is None:
         learners = _default_learners(exam)
-    check_entrants(own, [*rules(), *learners])
     _check_learners(learners)
+    check_entrants(own, [*rules(), *learners])
 
     entrants: dict[str, Entrant] = {**rules(), **learners, **own}
     pairs = [(entrant, exam) for entrant in entrants.values()]
-    entries, failures = {}, {}
+    entries = {}
+    failures = {}
     for name, entry in zip(entrants, score(pairs, runner or Runner(), in_detail=True), strict=True):
         if isinstance(entry, Entry):
             entries[name] = entry
@@ -150,18 +142,15 @@ def leaderboard(
     report_failures(failures)
     board = Leaderboard(sorted(entries.items(), key=lambda e: -e[1].scores.mean()), failures)
     board.exam = exam
+    board.own = [name for name in board if name in own]
+    board.entrants = {name: entrants[name] for name in board}
     return board
 
 
 def _check_learners(learners: Mapping[str, Run]) -> None:
-    if not isinstance(learners, Mapping):
-        raise TypeError(
-            f'Give the learners by name, as in {{"Mine": MyRun(11)}}, not {learners!r}.'
-        )
-    for name, run in learners.items():
+    check_names("learners", learners, rules())
+    for run in learners.values():
         require_run(run)
-        if name in rules():
-            raise SettingError(f"{name!r} is on the leaderboard already. Choose another name.")
         if not callable(getattr(run, "principal", None)):
             raise TypeError(f"{type(run).__name__} needs a method principal(record) to enter.")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import torch
@@ -13,15 +13,15 @@ from teachlib.agents.protocol import Agent
 from teachlib.arrays import Array, Floats
 from teachlib.games.incentive import IncentiveGame, Population, Principal
 from teachlib.games.moves import own_copy
-from teachlib.limits import SettingError, require, require_device
+from teachlib.limits import Checked, NonNegative, Range, SettingError, require, require_device
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
 from teachlib.principals.variant import Variant
 from teachlib.principals.world_model import WorldModel
-from teachlib.runs.paper import SEEDS, TEST_AGENTS, family_of
+from teachlib.runs.paper import SEEDS, TEST_AGENTS, ExamAgents, Shots, family_of
 from teachlib.store.identity import in_library
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
-from teachlib.training.mermaide import Adapting, Practice
+from teachlib.training.mermaide import Adapting, Rollouts
 from teachlib.training.recurrent import Learner, Recipe, Trainer
 
 STATED = Recipe(updates=240)
@@ -29,7 +29,7 @@ STATED = Recipe(updates=240)
 
 
 @dataclass(frozen=True)
-class MermaideTraining(Run):
+class MermaideTraining(Run, Checked):
     """One method, trained on agents that all run `agent`. Its record holds the `curve`.
 
     With `fresh_agents`, every update has `n_train_agents` new ones.
@@ -40,7 +40,7 @@ class MermaideTraining(Run):
     seed: int
     recipe: Recipe = field(default_factory=Recipe)
     game: IncentiveGame = field(default_factory=IncentiveGame)
-    n_train_agents: int = 15
+    n_train_agents: Annotated[int, Range(1, 200)] = 15
     fresh_agents: bool = field(default=False, kw_only=True)
 
     kind = "mermaide_training"
@@ -51,7 +51,7 @@ class MermaideTraining(Run):
                 f"method must be one of {', '.join(METHODS)}, or an instance of a Variant, such as "
                 f"Mine(), not {self.method!r}"
             )
-        require("n_train_agents", self.n_train_agents, 1, 200, whole=True)
+        super().__post_init__()
         episodes = max(25, self.n_train_agents * self.recipe.episodes)
         require("n_train_agents x episodes", episodes, 1, 2_000)
         require("n_train_agents x episodes x horizon", episodes * self.game.horizon, 1, 400_000)
@@ -73,8 +73,8 @@ class MermaideTraining(Run):
         learner = Learner.new(self.game, method, self.recipe, self.seed, device)
         agents = self.game.population(self.n_train_agents, self.seed, "train")
         calls = 1 + method.meta_learns if self.fresh_agents else None  # MAML plays twice.
-        practice = Practice(self.game, self.agent, agents, method, learner.world_model, calls)
-        return Trainer(learner, practice, len(agents), self.recipe, method)
+        play = Rollouts(self.game, self.agent, agents, method, learner.world_model, calls)
+        return Trainer(learner, play, len(agents), self.recipe, method)
 
     def compute(self, device: str = "cpu") -> Result:
         trainer = self.trainer(device)
@@ -132,20 +132,15 @@ class MermaideRun(MermaideTraining):
     """
 
     tests: dict[str, Agent] = field(default_factory=dict, repr=False)
-    n_agents: int = 200
-    shots: int = 1
-    split: str = "test"
-    test_rate: float | None = None
+    n_agents: ExamAgents = 200
+    shots: Shots = 1
+    split: Literal["test", "validation"] = "test"
+    test_rate: NonNegative | None = None
 
     kind = "mermaide"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.split not in ("test", "validation"):
-            raise SettingError(f"split must be 'test' or 'validation', not {self.split!r}")
-        require("n_agents", self.n_agents, 1, 100_000, whole=True)
-        require("shots", self.shots, 0, 1_000, whole=True)
-        require("test_rate", self.test_rate or 0, 0)
         if not self.tests:
             own_family = family_of(self.agent) if self.variant.oracle else {}
             object.__setattr__(self, "tests", own_family or TEST_AGENTS | {"EXP3": EXP3()})
@@ -158,8 +153,15 @@ class MermaideRun(MermaideTraining):
         if not self.variant.meta_learns:  # Its training takes no shot.
             shot = ("inner_rate", "second_order", "sampling_term")
             recipe = replace(recipe, **{name: getattr(Recipe, name) for name in shot})
-        settings = self.method, self.agent, self.seed, recipe, self.game, self.n_train_agents
-        return MermaideTraining(*settings, fresh_agents=self.fresh_agents)
+        return MermaideTraining(
+            self.method,
+            self.agent,
+            self.seed,
+            recipe,
+            self.game,
+            self.n_train_agents,
+            fresh_agents=self.fresh_agents,
+        )
 
     @property
     def shot_size(self) -> float:
@@ -205,7 +207,10 @@ class MermaideRun(MermaideTraining):
 
     def test(self, principal: Principal, agent: Agent, population: Population) -> dict[str, Array]:
         """The record's arrays for one test setting."""
-        unadapted, paid, repeated, foreseen = [], [], [], []
+        unadapted = []
+        paid = []
+        repeated = []
+        foreseen = []
         for agents in population.batches(200):
             player = own_copy(principal)
             played = self.game.play(agent, player, agents)
@@ -236,7 +241,7 @@ class ShotsRun(MermaideRun):
 
     LADDER = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 
-    shots: int = 20
+    shots: Shots = 20
 
     kind = "mermaide_shots"
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -10,17 +10,17 @@ from torch import nn
 
 from teachlib.arrays import Array, Floats
 from teachlib.dice import Dice
+from teachlib.limits import Checked, Range
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
 
 MAX_TEST_AGENTS = 2_000
 
+TestAgents = Annotated[int, Range(1, MAX_TEST_AGENTS)]
 
-class PolicyRun(Run):
+
+class PolicyRun(Run, Checked):
     """A subclass has the fields `learner` and `hidden`, and gives the task and the test."""
-
-    is_group: ClassVar[bool] = True
-    """Whether its `curve` has a row for each principal, or is that of its only one."""
 
     @abstractmethod
     def task(self) -> tuple[Any, Dice]:
@@ -39,8 +39,8 @@ class PolicyRun(Run):
 
     def compute(self, device: str = "cpu") -> Result:
         mdp, actor, updates = self.start(device)
-        curves, weights = np.stack(list(updates), axis=1), _as_stored(actor)
-        curve = curves if self.is_group else curves[0]
+        curve = np.stack(list(updates), axis=-1)
+        weights = _as_stored(actor)
         return Result({"curve": curve} | self.test(mdp, actor), weights)
 
     def restored(self, record: Record) -> nn.Module:

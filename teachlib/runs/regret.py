@@ -1,6 +1,7 @@
 """Theorem 1's regret, measured exactly while PPO or UCBVI learns a small bandit game."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ import torch
 from teachlib.arrays import Array, Floats
 from teachlib.games.teaching import TeachingGame
 from teachlib.games.teaching_exact import ExactTeaching
-from teachlib.limits import require
+from teachlib.limits import Checked, NonNegative, Range
 from teachlib.principals.stacked import log_probabilities
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.store.record import Record
@@ -43,15 +44,20 @@ class RegretRun(Run):
         for outcomes in updates:
             curve.append(outcomes)
             values.append(exact.values([chances(stage) for stage in states]))
-        arrays = {"values": np.array(values[:-1], np.float32).T, "curve": np.array(curve).T}
-        return Result({**arrays, "best": exact.values()})
+        return Result(
+            {
+                "values": np.array(values[:-1], np.float32).T,
+                "curve": np.array(curve).T,
+                "best": exact.values(),
+            }
+        )
 
     def estimate_seconds(self) -> float:
         return self.training.learner.updates * self.training.count * 3e-3
 
 
 @dataclass(frozen=True)
-class UcbviRun(Run):
+class UcbviRun(Run, Checked):
     """UCBVI teaches agents in each of the `count` bandits that PPO meets with the same seed.
 
     It plans anew whenever the number of agents has grown by a thirtieth, and stops on reaching
@@ -63,15 +69,10 @@ class UcbviRun(Run):
     is_quick = True
 
     game: TeachingGame = SMALL_GAME
-    bonus: float = 1.0
-    n_agents: int = 100_000
+    bonus: NonNegative = 1.0
+    n_agents: Annotated[int, Range(1, 1_000_000)] = 100_000
     seed: int = 0
-    count: int = 20
-
-    def __post_init__(self) -> None:
-        require("bonus", self.bonus, 0)
-        require("n_agents", self.n_agents, 1, 1_000_000, whole=True)
-        require("count", self.count, 1, 100, whole=True)
+    count: Annotated[int, Range(1, 100)] = 20
 
     def compute(self, device: str = "cpu") -> Result:
         exact = ExactTeaching(self.game, self.game.environments(self.count, self.seed))

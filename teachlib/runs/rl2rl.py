@@ -10,7 +10,7 @@ from teachlib.dice import Dice
 from teachlib.games.teaching import MAX_ENVIRONMENTS, Environments, TeachingGame
 from teachlib.games.teaching_mdp import Features, Summary, TeachingMDP
 from teachlib.limits import require
-from teachlib.runs.policy import MAX_TEST_AGENTS, PolicyRun
+from teachlib.runs.policy import PolicyRun, TestAgents
 from teachlib.store.record import Record
 from teachlib.training.experience import Policy, steps
 from teachlib.training.ppo import PPO
@@ -40,12 +40,12 @@ class TeachingRun(PolicyRun):
     seed: int = 0
     first: int = 0
     count: int = 1
-    test_agents: int = 100
+    test_agents: TestAgents = 100
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require("horizon", self.game.horizon, 1, MAX_HORIZON)
         require("count x horizon", self.count * self.game.horizon, 1, 2 * MAX_HORIZON)
-        require("test_agents", self.test_agents, 1, MAX_TEST_AGENTS, whole=True)
 
     def groups(self, n_environments: int, steps: int = GROUP * 100) -> list["TeachingRun"]:
         """Such runs for the first `n_environments`, with `count x horizon` up to `steps`."""
@@ -64,7 +64,8 @@ class TeachingRun(PolicyRun):
 
     def test(self, mdp: TeachingMDP, actor: Policy) -> dict[str, Array]:
         agents = self.environments.test_agents(self.test_agents)
-        totals, moves = np.zeros(len(agents)), []
+        totals = np.zeros(len(agents))
+        moves = []
         for _, actions, outcomes in steps(mdp, actor, self.count, agents):
             totals += outcomes
             on_target = mdp.state.last_arm == mdp.state.episodes.targets

@@ -6,6 +6,7 @@ from teachlib.arrays import Array
 from teachlib.dice import Dice
 from teachlib.games.grid import GridWorld
 from teachlib.games.grid_mdp import GridMDP
+from teachlib.runs.policy import TestAgents
 from teachlib.runs.tabular import WorldRun
 from teachlib.training.experience import Policy, evaluate
 from teachlib.training.ppo import PPO
@@ -37,7 +38,7 @@ class GridRun(WorldRun):
     learner: PPO = GRID_PPO
     hidden: tuple[int, ...] = (32, 32)
     seed: int = 11
-    test_agents: int = 200
+    test_agents: TestAgents = 200
 
     def task(self) -> tuple[GridMDP, Dice]:
         return GridMDP(self.game, standardised=True), Dice.seeded(self.seed, 1, "grid", "train")
@@ -47,8 +48,12 @@ class GridRun(WorldRun):
         outcome = evaluate(mdp, actor, 1, self.agents)[0]
         journeys = mdp.lives.journeys
         late = journeys.late()
-        visits = {"visits": journeys.visits(), "late_visits": late.visits()}
-        return {"outcome": outcome, "share": late.share_at_system_goal(), **visits}
+        return {
+            "outcome": outcome,
+            "share": late.share_at_system_goal(),
+            "visits": journeys.visits(),
+            "late_visits": late.visits(),
+        }
 
     def estimate_seconds(self) -> float:
         each_step = 6e-4 + self.learner.agents_per_update * self.game.size**2 * 5e-7

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from inspect import ismethod
 from numbers import Real
+from typing import Any
 
 from teachlib.arrays import Floats
 from teachlib.games.incentive import Principal
@@ -31,16 +32,19 @@ class Entry:
     """The record of its training, if it entered as a run."""
 
     @property
-    def oracle(self) -> bool:
+    def _principal(self) -> object:
+        """The one that played. A rule that entered by its name is given as its class."""
         principal = self.scored.run.principal
-        kind = RULES[principal] if isinstance(principal, str) else principal
-        return bool(getattr(kind, "oracle", False))
+        return RULES[principal] if isinstance(principal, str) else principal
+
+    @property
+    def oracle(self) -> bool:
+        return bool(getattr(self._principal, "oracle", False))
 
     @property
     def sees(self) -> str:
         """Every principal sees the history. RB, by that name, picks its level after the event."""
-        principal = self.scored.run.principal
-        if isinstance(principal, str) and RULES[principal] is RB:
+        if self._principal is RB:
             return "oracle and hindsight"
         return "oracle" if self.oracle else "history"
 
@@ -51,8 +55,8 @@ class Entry:
         """
         if self.trained:
             return False
-        principal = self.scored.run.principal
-        if isinstance(principal, str):
+        principal = self._principal
+        if isinstance(principal, type):
             return True
         if (episodes := getattr(principal, "episodes", None)) is not None:
             return isinstance(episodes, Real) and episodes == 0
@@ -65,13 +69,12 @@ class Entry:
         """
         if self.is_rule:
             return ""
-        exam_run = self.scored.run
-        game = getattr(exam_run.principal, "trained_in", None)
+        game = getattr(self._principal, "trained_in", None)
         if self.trained:
             game = getattr(self.trained.run, "game", game)
         if game is None:
             return "not stated"
-        return "this game" if game == exam_run.exam.game else "another game"
+        return "this game" if game == self.scored.run.exam.game else "another game"
 
     @property
     def training_cost(self) -> tuple[float | None, float | None]:
@@ -80,8 +83,7 @@ class Entry:
             return 0, 0.0
         if self.trained:
             return _stated(self.trained.run, "episodes"), self.trained.training_seconds / 60
-        principal = self.scored.run.principal
-        return _stated(principal, "episodes"), _stated(principal, "minutes")
+        return _stated(self._principal, "episodes"), _stated(self._principal, "minutes")
 
 
 def _stated(entrant: object, name: str) -> float | None:
@@ -102,27 +104,27 @@ def score(
     A run that is in several pairs trains once. If its own record holds the exam's scores, nothing
     is played, unless the hits, cost and episodes are wanted too, `in_detail`.
     """
-    entries: dict[int, Entry | RunError] = {}
     runs = {i: entrant for i, (entrant, _) in enumerate(pairs) if isinstance(entrant, Run)}
     trained = _attempt(runner, runs)
+    entries: dict[int, Entry | RunError] = {}
+    weightless = {}
     for i, record in trained.items():
-        if isinstance(record, RunError):
-            entries[i] = record
-        elif not in_detail and (held := record.run.scores_in(record, pairs[i][1])) is not None:
-            entries[i] = Entry(held, record, record)
-    records = {i: r for i, r in trained.items() if i not in entries and isinstance(r, Record)}
-
-    # The book ships few weights, so a run that must play may have to train again.
-    weightless = {i: record.run for i, record in records.items() if record.lacks_weights}
-    whole = runner.obtain(weightless.values(), with_weights=True)
-    records.update(zip(weightless, whole, strict=True))
+        if isinstance(record, Record):
+            held = None if in_detail else record.run.scores_in(record, pairs[i][1])
+            if held is not None:
+                entries[i] = Entry(held, record, record)
+            elif record.lacks_weights:  # The book ships few, so it must train again to play.
+                weightless[i] = record.run
+    trained |= _attempt(runner, weightless, with_weights=True)
 
     kind = ScoreRun if in_detail else BriefScoreRun
     exams: dict[int, Run] = {}
     for i, (entrant, exam) in enumerate(pairs):
-        if i not in entries:
+        if isinstance(trained.get(i), RunError):
+            entries[i] = trained[i]
+        elif i not in entries:
             try:
-                player = _principal_of(records[i]) if isinstance(entrant, Run) else entrant
+                player = _principal_of(trained[i]) if isinstance(entrant, Run) else entrant
                 exams[i] = kind(player, exam)
             except Exception as error:  # A reader's `principal` can fail in any way.
                 entries[i] = failure(error)
@@ -130,12 +132,13 @@ def score(
         if isinstance(scored, RunError):
             entries[i] = scored
         else:
-            entries[i] = Entry(exam_scores(scored), scored, records.get(i))
+            entries[i] = Entry(exam_scores(scored), scored, trained.get(i))
     return [entries[i] for i in range(len(pairs))]
 
 
-def _attempt(runner: Runner, runs: dict[int, Run]) -> dict[int, Record | RunError]:
-    return dict(zip(runs, runner.attempt(runs.values()), strict=True))
+def _attempt(runner: Runner, runs: dict[int, Run], with_weights: bool = False) -> dict[int, Any]:
+    """Under each run's own key, its record or its `RunError`."""
+    return dict(zip(runs, runner.attempt(runs.values(), with_weights), strict=True))
 
 
 def _principal_of(record: Record) -> Principal:

@@ -2,19 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from teachlib.agents.protocol import Agent
 from teachlib.arrays import Array, Floats
-from teachlib.games.incentive import MAX_SHOTS, Episodes, IncentiveGame, Population, Principal
+from teachlib.games.incentive import (
+    Episodes,
+    IncentiveGame,
+    Population,
+    Principal,
+    require_same_game,
+)
 from teachlib.games.moves import own_copy
-from teachlib.limits import SettingError, require
+from teachlib.limits import Checked, SettingError, require, require_kind, require_one_of
 from teachlib.principals.recurrent import RecurrentPrincipal
 from teachlib.principals.rules import RULES, Rule, play_rule
 from teachlib.progress import report
-from teachlib.runs.paper import TEST_AGENTS
+from teachlib.runs.paper import TEST_AGENTS, ExamAgents, Shots
 from teachlib.store.identity import in_library
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
@@ -23,9 +29,11 @@ from teachlib.training.mermaide import Adapting
 _BATCH = 250
 _EPISODES_KEPT = 20
 
+Split = Literal["train", "validation", "test"]
+
 
 @dataclass(frozen=True)
-class Exam:
+class Exam(Checked):
     """The test settings by name, the game, and the agents that every principal meets.
 
     With `shots`, a principal first plays so many unscored episodes with each agent, as in
@@ -36,24 +44,20 @@ class Exam:
 
     tests: dict[str, Agent] = field(default_factory=TEST_AGENTS.copy, repr=False)
     game: IncentiveGame = field(default_factory=IncentiveGame)
-    n_agents: int = 2_000
+    n_agents: ExamAgents = 2_000
     seed: int = 0
-    shots: int = 0
-    split: str = "test"
+    shots: Shots = 0
+    split: Split = "test"
 
     FEW = 200
     """The agents on which the book's runs are tested, whatever their seed."""
 
     def __post_init__(self) -> None:
-        require("n_agents", self.n_agents, 1, 100_000, whole=True)
-        require("shots", self.shots, 0, MAX_SHOTS, whole=True)
+        super().__post_init__()
         require("seed", self.seed, -(2**63))
         if not (isinstance(self.tests, Mapping) and self.tests):
             raise SettingError(f"tests must be a dictionary of agents by name, not {self.tests!r}")
-        if not isinstance(self.game, IncentiveGame):
-            raise SettingError(f"game must be an IncentiveGame, not {self.game!r}")
-        if self.split not in ("train", "validation", "test"):
-            raise SettingError(f'split must be "train", "validation" or "test", not {self.split!r}')
+        require_kind("game", self.game, IncentiveGame)
         if self.game.base_rewards is not None:
             object.__setattr__(self, "n_agents", len(self.population()))
 
@@ -70,7 +74,8 @@ class Exam:
         batches = list(self.population().batches(_BATCH))
         rows: list[tuple[Any, ...]] = []
         for agent in self.tests.values():
-            hits, cost = [], []
+            hits = []
+            cost = []
             paid = np.zeros(self.game.horizon)
             for batch in batches:
                 played = self._play(principal, agent, batch)
@@ -88,10 +93,8 @@ class Exam:
     def _play(self, principal: Principal | str, agent: Agent, batch: Population) -> Episodes:
         if isinstance(principal, str):
             return play_rule(principal, self.game, agent, batch, self.shots)
-        # A copy, or what it remembered of one setting would be a free shot in the next. With shots,
-        # the game makes its own.
-        player = principal if self.shots else own_copy(principal)
-        return self.game.play(agent, player, batch, self.shots)
+        # A copy, or what it remembered of one setting would be a free shot in the next.
+        return self.game.play(agent, own_copy(principal), batch, self.shots)
 
     def shortened(self, n_agents: int) -> "Exam":
         """The same exam for its first few agents."""
@@ -123,10 +126,10 @@ class ScoreRun(Run):
     is_quick = True
 
     def __post_init__(self) -> None:
-        if isinstance(self.principal, str) and self.principal not in RULES:
-            raise SettingError(f"A rule must be one of {', '.join(RULES)}, not {self.principal!r}.")
+        if isinstance(self.principal, str):
+            require_one_of("A rule", self.principal, RULES)
         if isinstance(self.principal, RecurrentPrincipal):
-            self.principal.check(self.exam.game)
+            require_same_game(self.principal.trained_in, self.exam.game)
         # What cannot change the scores should not change the key.
         if self._ignores_shots():
             object.__setattr__(self, "exam", replace(self.exam, shots=0))

@@ -1,7 +1,6 @@
 """One principal for the Stackelberg game: pretrained, given its best step size, and tested."""
 
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
 
 import numpy as np
 import torch
@@ -9,7 +8,7 @@ import torch
 from teachlib.arrays import Array, Floats
 from teachlib.dice import Dice
 from teachlib.games.stackelberg import StackelbergGame
-from teachlib.limits import SettingError
+from teachlib.limits import require_one_of
 from teachlib.principals.feedforward import logits, new_network
 from teachlib.principals.weights import Weights
 from teachlib.store.record import Record
@@ -30,7 +29,8 @@ class StackelbergRun(Run):
     `OBSERVATIONS`, the chosen `inner_rate`, each rate's `validation` payoff and the loss `curve`.
     """
 
-    kind: ClassVar[str] = "stackelberg"
+    kind = "stackelberg"
+    ships_weights = True
 
     method: str
     game: StackelbergGame = field(default_factory=StackelbergGame)
@@ -44,31 +44,33 @@ class StackelbergRun(Run):
     n_validation_agents: int = 400
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise SettingError(f"method must be one of {METHODS}, not {self.method!r}")
+        require_one_of("method", self.method, METHODS)
 
-    def pretrain(self, inner_rate: float, device: str = "cpu") -> tuple[Weights, Floats]:
-        """The weights from which the shots start, and the loss at each update on the way."""
+    def pretrain(self, inner_rate: float | None, device: str = "cpu") -> tuple[Weights, Floats]:
+        """The weights from which the shots start, and the loss at each update on the way.
+
+        With an `inner_rate` it trains by MAML, and otherwise by REINFORCE.
+        """
         weights = new_network(self.hidden, Dice.seeded(self.seed, 1, "stackelberg", "weights"))
         weights = {name: weight.to(device) for name, weight in weights.items()}
         if self.method == "From scratch":
             return weights, np.empty(0)
-        rate = inner_rate if self.method == "MAML" else None
-        return weights, np.fromiter(
-            self.pretraining.train(self.game, weights, self.seed, rate), float
-        )
+        losses = self.pretraining.train(self.game, weights, self.seed, inner_rate)
+        return weights, np.fromiter(losses, float)
 
     def compute(self, device: str = "cpu") -> Result:
         tasks = held_out(self.game, self.n_validation_agents, "validation")
-        starts: list[tuple[Weights, Floats]] = []
+        if self.method == "MAML":
+            starts = [self.pretrain(rate, device) for rate in self.inner_rates]
+        else:
+            starts = [self.pretrain(None, device)] * len(self.inner_rates)
         validation = []
-        for rate in self.inner_rates:
-            reuse = starts and self.method != "MAML"
-            starts.append(starts[0] if reuse else self.pretrain(rate, device))
-            chances = k_shot_chances(tasks, starts[-1][0], rate, self.shots)
+        for (weights, _), rate in zip(starts, self.inner_rates, strict=True):
+            chances = k_shot_chances(tasks, weights, rate, self.shots)
             validation.append(self.game.expected_payoff(tasks.types, chances).mean())
         best = int(np.argmax(validation))
-        (weights, curve), rate = starts[best], self.inner_rates[best]
+        weights, curve = starts[best]
+        rate = self.inner_rates[best]
         stored = {name: weight.numpy(force=True) for name, weight in weights.items()}
         seen = torch.tensor(OBSERVATIONS[None]).to(weights["head.bias"])
         arrays = {
@@ -101,7 +103,3 @@ class StackelbergRun(Run):
     def estimate_seconds(self) -> float:
         trainings = {"MAML": len(self.inner_rates), "Pretrained": 1, "From scratch": 0}[self.method]
         return 0.003 * trainings * self.pretraining.updates + 0.015 * max(self.shots)
-
-    @property
-    def ships_weights(self) -> bool:
-        return True

@@ -11,10 +11,10 @@ from teachlib.agents.suite import suite
 from teachlib.arrays import Floats
 from teachlib.games.incentive import IncentiveGame
 from teachlib.limits import SettingError
-from teachlib.runs.entrants import check_entrants
+from teachlib.runs.entrants import check_entrants, check_names
 from teachlib.runs.paper import SEEDS
 from teachlib.runs.scorer import Entrant, score
-from teachlib.runs.scoring import Exam
+from teachlib.runs.scoring import Exam, Split
 from teachlib.store.record import Record
 from teachlib.store.run import Run, RunError
 from teachlib.store.runner import Runner
@@ -29,7 +29,7 @@ GAMES = (
 N_AGENTS = 80
 
 
-def suite_exams(split: str = "test", shots: int = 1, n_agents: int = N_AGENTS) -> list[Exam]:
+def suite_exams(split: Split = "test", shots: int = 1, n_agents: int = N_AGENTS) -> list[Exam]:
     """One exam for each of `GAMES`, against a split's learners. No two exams share an agent."""
     learners = suite(split)
     return [Exam(learners, game, n_agents, seed, shots, split) for seed, game in enumerate(GAMES)]
@@ -72,17 +72,15 @@ def suite_scores(
         raise SettingError("The exams must all have the same learners, in the same order.")
     if not (isinstance(seeds, Collection) and 0 < len(seeds) == len(set(seeds))):
         raise SettingError(f"seeds must be a list of different numbers, not {seeds!r}")
-    if not isinstance(entrants, Mapping):
-        raise TypeError(f'Give them by name, as in {{"Mine": Mine()}}, not {entrants!r:.60}.')
+    check_names("entrants", entrants)
     check_entrants({n: e for n, e in entrants.items() if not isinstance(e, Run | str)}, ())
 
     players = {name: _for_each_seed(entrant, seeds) for name, entrant in entrants.items()}
     pairs = [(player, exam) for name in players for player in players[name] for exam in exams]
-    entries = []
-    for entry in score(pairs, runner or Runner()):
+    entries: list[Any] = score(pairs, runner or Runner())
+    for entry in entries:
         if isinstance(entry, RunError):
             raise entry
-        entries.append(entry)
 
     found = SuiteScores(list(exams[0].tests))
     in_order = iter(entries)

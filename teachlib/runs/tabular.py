@@ -13,8 +13,8 @@ from teachlib.games.tabular import TabularWorld
 from teachlib.games.tabular_lives import Lives, Rule
 from teachlib.games.tabular_mdp import TabularMDP
 from teachlib.games.teaching import ADJUSTMENTS
-from teachlib.limits import require
-from teachlib.runs.policy import MAX_TEST_AGENTS, PolicyRun
+from teachlib.limits import SettingError, require, require_kind
+from teachlib.runs.policy import PolicyRun, TestAgents
 from teachlib.store.record import Record
 from teachlib.training.experience import Policy
 from teachlib.training.ppo import PPO
@@ -41,12 +41,8 @@ MAX_SIZE = 60_000_000
 class WorldRun(PolicyRun):
     """What runs in the grid and in other worlds share: one principal, and its held-out agents."""
 
-    is_group = False
     ships_weights = True
     test_agents: int
-
-    def __post_init__(self) -> None:
-        require("test_agents", self.test_agents, 1, MAX_TEST_AGENTS, whole=True)
 
     @property
     def agents(self) -> Dice:
@@ -56,7 +52,7 @@ class WorldRun(PolicyRun):
     def start(self, device: str = "cpu") -> tuple[Any, Any, Iterator[Floats]]:
         # The learner meets standardised rewards, and its curve is reported in Y's own units.
         mdp, actor, updates = super().start(device)
-        return mdp, actor, (mdp.unit * total + mdp.horizon * mdp.origin for total in updates)
+        return mdp, actor, (mdp.unit * total + mdp.horizon * mdp.origin for (total,) in updates)
 
 
 @dataclass(frozen=True)
@@ -73,10 +69,11 @@ class TabularRun(WorldRun):
     learner: PPO | SAC = WORLD_PPO
     hidden: tuple[int, ...] = (32, 32)
     seed: int = 11
-    test_agents: int = 200
+    test_agents: TestAgents = 200
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_kind("world", self.world, TabularWorld)
         lives = getattr(self.learner, "replay_agents", self.learner.agents_per_update)
         n_choices = self.world.chances[..., 0].size
         require("states x actions", n_choices, 1, MAX_CHOICES)
@@ -101,6 +98,8 @@ class TabularRun(WorldRun):
 def _rule(mdp: TabularMDP, actor: Policy) -> Rule:
     @torch.no_grad()
     def adjustments(lives: Lives) -> Floats:
+        if lives.world.chances.shape[:2] != mdp.world.chances.shape[:2]:
+            raise SettingError("This principal trained in a world with other states or actions.")
         logits = actor(torch.as_tensor(mdp.observe(lives))[None])[0]
         return np.take(ADJUSTMENTS, lives.dice.choice(logits.softmax(dim=1).numpy()))
 

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from teachlib.arrays import Floats
 from teachlib.games.moves import own_copy
 from teachlib.games.teaching import Teacher, TeachingGame
-from teachlib.limits import SettingError, require
+from teachlib.limits import require, require_kind
 from teachlib.principals.attacks import ATTACKS, CAPPED_ATTACKS
 from teachlib.principals.baselines import BASELINES
 from teachlib.principals.threshold import tuned_threshold
@@ -69,17 +68,18 @@ def teaching_leaderboard(
     The `game` is by default the paper's, with adjustments of any size. Threshold is tuned for it on
     validation bandits. A teacher that cannot play is reported, and listed in `failures`.
     """
-    own, game = own or {}, game or TeachingGame(any_size=True)
+    own = own or {}
+    game = game or TeachingGame(any_size=True)
     rules: dict[str, Teacher] = {**BASELINES, **ATTACKS, **CAPPED_ATTACKS}
     check_entrants(own, [*rules, "RL2RL", "Threshold"])
     require("n_agents", n_agents, 1, MAX_TEST_AGENTS, whole=True)
-    if not isinstance(game, TeachingGame):
-        raise SettingError(f"game must be a TeachingGame, not {game!r}")
+    require_kind("game", game, TeachingGame)
     runs = rl2rl_entry(game, n_environments, n_agents, seed, updates)
     records = (runner or Runner()).obtain(runs)
     entries = {"RL2RL": TeachingEntry(joined(records, "outcome"), False, tuple(records))}
     rules["Threshold"] = tuned_threshold(game, seed)
-    environments, failures = game.environments(n_environments, seed), {}
+    environments = game.environments(n_environments, seed)
+    failures = {}
     for name, teacher in {**rules, **own}.items():
         try:
             outcomes = game.play(own_copy(teacher), environments, n_agents).at(game.alpha)
@@ -87,4 +87,4 @@ def teaching_leaderboard(
         except Exception as error:  # A reader's teacher can fail in any way.
             failures[name] = f"{type(error).__name__}: {error}"
     report_failures(failures)
-    return TeachingBoard(sorted(entries.items(), key=lambda e: -np.mean(e[1].outcomes)), failures)
+    return TeachingBoard(sorted(entries.items(), key=lambda e: -e[1].outcomes.mean()), failures)

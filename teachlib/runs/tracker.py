@@ -8,7 +8,7 @@ from teachlib.agents.bandits import Mixture
 from teachlib.arrays import Array
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
-from teachlib.limits import require
+from teachlib.limits import Checked, Share, require
 from teachlib.principals.tracker import Tracker
 from teachlib.principals.tracker.training import TrackerMDP, TrackerNetworks
 from teachlib.runs.paper import SEEDS
@@ -30,7 +30,7 @@ TRACKER_PPO = PPO(
 
 
 @dataclass(frozen=True)
-class TrackerRun(Run):
+class TrackerRun(Run, Checked):
     """Trains a Tracker. Its record holds `curve`, and what `Exam.sit` gives.
 
     Args:
@@ -43,16 +43,17 @@ class TrackerRun(Run):
     agent: Mixture = field(default_factory=Mixture)
     hidden: tuple[int, ...] = (96, 96)
     exam: Exam = field(default_factory=lambda: Exam(n_agents=200))
-    informed: float = 0.25
+    informed: Share = 0.25
     abroad: float = 0.25
 
     kind = "tracker"
+    ships_weights = True  # They are 30 kB.
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.game.require_plain("The Tracker's training")
         steps = self.ppo.agents_per_update * self.game.horizon
         require("agents_per_update x horizon", steps, 1, 1_000_000)
-        require("informed", self.informed, 0, 1)
         require("abroad", self.abroad, 0, 1 - self.informed)
 
     @property
@@ -92,10 +93,6 @@ class TrackerRun(Run):
 
     def estimate_seconds(self) -> float:
         return 2.2e-5 * self.episodes * self.game.horizon + 5e-6 * self.exam.steps
-
-    @property
-    def ships_weights(self) -> bool:
-        return True  # They are 30 kB.
 
 
 def tracker_of(record: Record) -> Tracker:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.mdp import MDP
 from teachlib.principals.stacked import log_probabilities
+from teachlib.progress import counted
 
 Policy = Callable[[Tensor], Tensor]
 """From features `(stack, batch, ...)` to logits `(stack, batch, actions)`."""
@@ -34,7 +36,8 @@ def steps(
     mdp: MDP, policy: Policy, stack: int, episodes: Dice, device: torch.device | str = "cpu"
 ) -> Iterator[tuple[Floats, Ints, Floats]]:
     """Play one episode for each stream, yielding each step's features, actions and rewards."""
-    features, luck = mdp.reset(episodes), episodes.fork("principal")
+    features = mdp.reset(episodes)
+    luck = episodes.fork("principal")
     for _ in range(mdp.horizon):
         with torch.no_grad():
             inputs = torch.as_tensor(features, dtype=torch.float32, device=device)
@@ -45,16 +48,21 @@ def steps(
         features = following
 
 
-def collect(
-    mdp: MDP, policy: Policy, stack: int, episodes: Dice, device: torch.device | str = "cpu"
-) -> Experience:
-    """Play, and keep every step."""
-    columns = zip(*steps(mdp, policy, stack, episodes, device), strict=True)
-    features, actions, rewards = (
-        torch.as_tensor(np.stack(column, axis=1), device=device).unflatten(0, (stack, -1))
-        for column in columns
-    )
-    return Experience(features.float(), actions, rewards.float())
+def rollouts(
+    learner: Any, mdp: MDP, policy: Policy, dice: Dice, device: torch.device
+) -> Iterator[tuple[int, float, Experience]]:
+    """For each update of PPO or SAC: its number, the share of the learning rate that annealing has
+    left, and every step that each principal has just played with fresh agents.
+    """
+    for update in counted(learner.updates):
+        agents = dice.fork("agents", update).spawn(learner.agents_per_update)
+        played = steps(mdp, policy, len(dice), agents, device)
+        features, actions, rewards = (
+            torch.as_tensor(np.stack(column, axis=1), device=device).unflatten(0, (len(dice), -1))
+            for column in zip(*played, strict=True)
+        )
+        left = 1 - learner.anneal * update / learner.updates
+        yield update, left, Experience(features.float(), actions, rewards.float())
 
 
 def evaluate(mdp: MDP, policy: Policy, stack: int, episodes: Dice) -> Floats:
@@ -79,7 +87,8 @@ class Descent:
     """
 
     def __init__(self, network: nn.Module, max_gradient_norm: float) -> None:
-        self.parameters, self.max_gradient_norm = list(network.parameters()), max_gradient_norm
+        self.parameters = list(network.parameters())
+        self.max_gradient_norm = max_gradient_norm
         self.adam = torch.optim.Adam(self.parameters, eps=1e-5, fused=True)
 
     def step(self, losses: Tensor, learning_rate: float) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
+import torch
 
 from teachlib.agents.protocol import Agent
 from teachlib.arrays import Floats
@@ -16,7 +17,7 @@ from teachlib.training.maml import Baseline, adapt, per_task
 
 
 @dataclass
-class Practice:
+class Rollouts:
     """Plays new episodes with the same agents, each time it is called. The agents start afresh.
 
     An agent's episodes in one call share its luck and differ only in the policy's choices, so
@@ -33,7 +34,8 @@ class Practice:
     _calls: "count[int]" = field(default_factory=count, init=False)
 
     def __call__(self, policy: Weights, episodes: int) -> Rollout:
-        agents, call = self.population, next(self._calls)
+        agents = self.population
+        call = next(self._calls)
         if self.renewed_every:
             agents = self.game.draw(agents.dice.fork("renewed", call // self.renewed_every))
         agents = agents.fork("practice", call)
@@ -46,8 +48,12 @@ class Practice:
 
 
 def _rollout(principal: RecurrentPrincipal, played: Episodes, n_agents: int) -> Rollout:
-    moves = np.transpose(principal.choices), played.rewards, played.arms
-    return Rollout.of(principal.acting, principal.guessing, n_agents, *moves)
+    like = next(iter(principal.acting.weights.values()))
+    choices, rewards, arms = (
+        torch.tensor(part, device=like.device).unflatten(0, (n_agents, -1))
+        for part in (np.transpose(principal.choices), played.rewards, played.arms)
+    )
+    return Rollout(principal.acting, choices, rewards.to(like), principal.guessing, arms.long())
 
 
 @dataclass(kw_only=True)
@@ -81,5 +87,6 @@ class Adapting(RecurrentPrincipal):
 
     def unadapted(self) -> RecurrentPrincipal:
         """The same principal, for a test without shots."""
-        networks = self.method, self.policy, self.world_model
-        return RecurrentPrincipal(*networks, trained_in=self.trained_in)
+        return RecurrentPrincipal(
+            self.method, self.policy, self.world_model, trained_in=self.trained_in
+        )

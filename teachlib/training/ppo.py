@@ -1,6 +1,6 @@
 """Proximal policy optimisation (Schulman et al., 2017) for a stack of independent principals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
@@ -9,11 +9,10 @@ from torch import Tensor, nn
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.mdp import MDP
-from teachlib.limits import require
+from teachlib.limits import Checked, Count, NonNegative, Share
 from teachlib.principals.stacked import ActorCritic, log_probabilities
 from teachlib.principals.weights import with_gradients
-from teachlib.progress import counted
-from teachlib.training.experience import Descent, Experience, collect, rows_of
+from teachlib.training.experience import Descent, Experience, rollouts, rows_of
 
 
 def advantages(rewards: Tensor, values: Tensor, discount: float, gae_lambda: float) -> Tensor:
@@ -34,7 +33,7 @@ def clipped_loss(log_ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
 
 
 @dataclass(frozen=True)
-class PPO:
+class PPO(Checked):
     """PPO's settings, and its training loop.
 
     Args:
@@ -46,33 +45,22 @@ class PPO:
         reward_scale: Rewards are multiplied by this, to keep the critic's targets near 1.
     """
 
-    updates: int = 120
-    agents_per_update: int = 8
-    epochs: int = 2
-    minibatches: int = 2
-    learning_rate: float = 0.015
+    updates: Count = 120
+    agents_per_update: Count = 8
+    epochs: Count = 2
+    minibatches: Count = 2
+    learning_rate: Share = 0.015
     anneal: bool = True
-    discount: float = 1.0
-    gae_lambda: float = 0.95
-    clip: float = 0.2
-    entropy: float = 0.25
-    value_weight: float = 0.5
-    max_gradient_norm: float = 0.5
-    reward_scale: float = 0.05
+    discount: Share = 1.0
+    gae_lambda: Share = 0.95
+    clip: Share = 0.2
+    entropy: NonNegative = 0.25
+    value_weight: NonNegative = 0.5
+    max_gradient_norm: NonNegative = 0.5
+    reward_scale: NonNegative = 0.05
 
-    def __post_init__(self) -> None:
-        for name in ("updates", "agents_per_update", "epochs", "minibatches"):
-            require(name, getattr(self, name), 1, whole=True)
-        for name in ("learning_rate", "discount", "gae_lambda", "clip"):
-            require(name, getattr(self, name), 0, 1)
-        for name in ("entropy", "value_weight", "max_gradient_norm", "reward_scale"):
-            require(name, getattr(self, name), 0)
-
-    def network(
-        self, n_features: int, hidden: Sequence[int], n_actions: int, dice: Dice
-    ) -> ActorCritic:
-        """The usual network, once for each stream of `dice`."""
-        return ActorCritic(n_features, hidden, n_actions, dice)
+    network = ActorCritic
+    """`network(n_features, hidden, n_actions, dice)` makes the usual one, once for each stream."""
 
     @with_gradients
     def train(self, mdp: MDP, network: nn.Module, dice: Dice) -> Iterator[Floats]:
@@ -82,17 +70,13 @@ class PPO:
         `(stack, batch)`. If it has an `actor` that gives the logits alone, that plays the episodes.
         Each update yields the mean outcome of the episodes that it learned from, `(stack,)`.
         """
-        descent, device = (
-            Descent(network, self.max_gradient_norm),
-            next(network.parameters()).device,
-        )
+        descent = Descent(network, self.max_gradient_norm)
+        device = next(network.parameters()).device
         policy = getattr(network, "actor", lambda features: network(features)[0])
-        for update in counted(self.updates):
-            agents = dice.fork("agents", update).spawn(self.agents_per_update)
-            experience = collect(mdp, policy, len(dice), agents, device)
+        for update, left, experience in rollouts(self, mdp, policy, dice, device):
             samples = self.samples(network, experience)
-            left = 1 - self.anneal * update / self.updates
-            n_samples, shuffler = samples[0].shape[1], dice.fork("minibatches", update)
+            n_samples = samples[0].shape[1]
+            shuffler = dice.fork("minibatches", update)
             for _ in range(self.epochs):
                 order = torch.as_tensor(shuffler.uniform(n_samples).argsort(axis=1), device=device)
                 for rows in order.tensor_split(min(self.minibatches, n_samples), dim=1):
@@ -104,7 +88,8 @@ class PPO:
     @torch.no_grad()
     def samples(self, network: nn.Module, experience: Experience) -> list[Tensor]:
         """The arguments of `losses` for every step played, each `(stack, samples, ...)`."""
-        features, actions = experience.features.flatten(1, 2), experience.actions.flatten(1)
+        features = experience.features.flatten(1, 2)
+        actions = experience.actions.flatten(1)
         # In pieces the size of a minibatch, so that the hidden layers stay in the cache.
         pieces = [network(piece) for piece in features.chunk(self.minibatches, dim=1)]
         logits, values = (torch.cat(column, dim=1) for column in zip(*pieces, strict=True))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor
 from teachlib.arrays import Array
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
-from teachlib.limits import SettingError, require
+from teachlib.limits import Checked, Count, NonNegative, Range
 from teachlib.principals.gru import new_gru
 from teachlib.principals.modules import first_weights
 from teachlib.principals.rollout import Rollout
@@ -23,7 +24,7 @@ from teachlib.training.reinforce import Play, reinforce_loss
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Checked):
     """How a recurrent principal learns. Every method gets the same one.
 
     Args:
@@ -40,27 +41,17 @@ class Recipe:
             training's running mean. "plain" standardises each episode's returns by themselves.
     """
 
-    updates: int = 120
-    episodes: int = 4
-    rate: float = 1e-3
-    inner_rate: float = 7e-4
-    entropy_bonus: float = 0.01
+    updates: Count = 120
+    episodes: Annotated[int, Range(low=3)] = 4  # At least a shot, and two to compare.
+    rate: NonNegative = 1e-3
+    inner_rate: NonNegative = 7e-4
+    entropy_bonus: NonNegative = 0.01
     second_order: bool = False
-    size: int = 128
-    layers: int = 2
-    input_scale: float = 2.0
+    size: Annotated[int, Range(1, 1_024)] = 128
+    layers: Annotated[int, Range(1, 8)] = 2
+    input_scale: NonNegative = 2.0
     sampling_term: bool = False
-    baseline: str = "stabilised"
-
-    def __post_init__(self) -> None:
-        require("updates", self.updates, 1, whole=True)
-        require("episodes", self.episodes, 3, whole=True)  # A shot, and two to compare.
-        require("size", self.size, 1, 1_024, whole=True)
-        require("layers", self.layers, 1, 8, whole=True)
-        for name in ("rate", "inner_rate", "entropy_bonus", "input_scale"):
-            require(name, getattr(self, name), 0)
-        if self.baseline not in ("stabilised", "plain"):
-            raise SettingError(f"baseline must be 'stabilised' or 'plain', not {self.baseline!r}")
+    baseline: Literal["stabilised", "plain"] = "stabilised"
 
     def plain(self) -> "Recipe":
         """As a textbook would have it: no group baseline, no bonus, PyTorch's initial weights."""
@@ -80,17 +71,16 @@ class Learner:
         cls, game: IncentiveGame, method: Variant, recipe: Recipe, seed: int, device: str = "cpu"
     ) -> "Learner":
         """Untrained, with first weights that the seed alone decides."""
-        size, layers, scale = recipe.size, recipe.layers, recipe.input_scale
         shape = policy_shape(method, game)
         dice = Dice.seeded(seed, 1, "policy")
         own = first_weights(method.policy_network, *shape, dice)
-        policy = own or new_gru(*shape, size, layers, dice, scale)
+        policy = own or new_gru(*shape, recipe.size, recipe.layers, dice, recipe.input_scale)
         model = WorldModel(
             game,
             seed=seed,
-            size=size,
-            layers=layers,
-            input_scale=scale,
+            size=recipe.size,
+            layers=recipe.layers,
+            input_scale=recipe.input_scale,
             network=method.world_network,
         )
         return cls(
@@ -139,7 +129,9 @@ class Trainer:
     @with_gradients
     def update(self) -> float:
         """Play `recipe.episodes` with each agent and take one step. Returns their mean score."""
-        learner, recipe, method = self.learner, self.recipe, self.method
+        learner = self.learner
+        recipe = self.recipe
+        method = self.method
         plain = recipe.baseline == "plain"
         if method.meta_learns:
             first = self.play(per_task(learner.policy, self.n_agents), 1)

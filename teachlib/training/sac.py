@@ -10,11 +10,10 @@ from torch import Tensor, nn
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.mdp import MDP
-from teachlib.limits import require
+from teachlib.limits import Checked, Count, NonNegative, Share, require
 from teachlib.principals.stacked import StackedMLP, log_probabilities
 from teachlib.principals.weights import with_gradients
-from teachlib.progress import counted
-from teachlib.training.experience import Descent, Experience, collect, rows_of
+from teachlib.training.experience import Descent, Experience, rollouts, rows_of
 
 
 class TwinCritics(nn.Module):
@@ -72,7 +71,8 @@ class Replay:
     """Each principal's latest `capacity` episodes, which only that principal samples."""
 
     def __init__(self, capacity: int, horizon: int) -> None:
-        self.n_steps, self.horizon = capacity * horizon, horizon
+        self.n_steps = capacity * horizon
+        self.horizon = horizon
         self.columns: list[Tensor] = []
 
     def add(self, played: Experience) -> None:
@@ -87,12 +87,17 @@ class Replay:
         features, actions, rewards = self.columns
         rows = torch.as_tensor(dice.integers(actions.shape[1], size), device=actions.device)
         goes_on = (rows + 1) % self.horizon != 0
-        now = rows_of(features, rows), actions.gather(1, rows), rewards.gather(1, rows)
-        return *now, rows_of(features, rows + goes_on), goes_on
+        return (
+            rows_of(features, rows),
+            actions.gather(1, rows),
+            rewards.gather(1, rows),
+            rows_of(features, rows + goes_on),
+            goes_on,
+        )
 
 
 @dataclass(frozen=True)
-class SAC:
+class SAC(Checked):
     """SAC's settings, and its training loop.
 
     Args:
@@ -106,33 +111,25 @@ class SAC:
         reward_scale: Rewards are multiplied by this, to keep the critics' targets near 1.
     """
 
-    updates: int = 120
-    agents_per_update: int = 8
-    gradient_steps: int = 16
-    batch_size: int = 128
+    updates: Count = 120
+    agents_per_update: Count = 8
+    gradient_steps: Count = 16
+    batch_size: Count = 128
     replay_agents: int = 80
-    learning_rate: float = 0.01
+    learning_rate: Share = 0.01
     anneal: bool = True
-    discount: float = 1.0
-    temperature: float = 0.6
-    target_rate: float = 0.6
-    max_gradient_norm: float = 1.0
-    reward_scale: float = 0.05
+    discount: Share = 1.0
+    temperature: NonNegative = 0.6
+    target_rate: Share = 0.6
+    max_gradient_norm: NonNegative = 1.0
+    reward_scale: NonNegative = 0.05
+
+    network = SoftActorCritic
+    """`network(n_features, hidden, n_actions, dice)` makes the usual one, once for each stream."""
 
     def __post_init__(self) -> None:
-        for name in ("updates", "agents_per_update", "gradient_steps", "batch_size"):
-            require(name, getattr(self, name), 1, whole=True)
+        super().__post_init__()
         require("replay_agents", self.replay_agents, self.agents_per_update, whole=True)
-        for name in ("learning_rate", "discount", "target_rate"):
-            require(name, getattr(self, name), 0, 1)
-        for name in ("temperature", "max_gradient_norm", "reward_scale"):
-            require(name, getattr(self, name), 0)
-
-    def network(
-        self, n_features: int, hidden: Sequence[int], n_actions: int, dice: Dice
-    ) -> SoftActorCritic:
-        """The usual network, once for each stream of `dice`."""
-        return SoftActorCritic(n_features, hidden, n_actions, dice)
 
     @with_gradients
     def train(self, mdp: MDP, network: SoftActorCritic, dice: Dice) -> Iterator[Floats]:
@@ -144,19 +141,23 @@ class SAC:
         replay = Replay(self.replay_agents, mdp.horizon)
         lagging = copy.deepcopy(network.critics).requires_grad_(False)
         pairs = list(zip(lagging.parameters(), network.critics.parameters(), strict=True))
-        for update in counted(self.updates):
-            agents = dice.fork("agents", update).spawn(self.agents_per_update)
-            experience = collect(mdp, network.actor, len(dice), agents, pairs[0][0].device)
+        device = next(network.parameters()).device
+        for update, left, experience in rollouts(self, mdp, network.actor, dice, device):
             replay.add(experience)
-            left = 1 - self.anneal * update / self.updates
             temperature = left**2 * self.reward_scale * self.temperature
             sampler = dice.fork("replay", update)
             for _ in range(self.gradient_steps):
                 features, actions, rewards, following, goes_on = replay.sample(
                     self.batch_size, sampler
                 )
-                sequel = self.reward_scale * rewards, following, self.discount * goes_on
-                wanted = targets(network.actor, lagging, temperature, *sequel)
+                wanted = targets(
+                    network.actor,
+                    lagging,
+                    temperature,
+                    self.reward_scale * rewards,
+                    following,
+                    self.discount * goes_on,
+                )
                 descent.step(
                     losses(network, temperature, features, actions, wanted),
                     left * self.learning_rate,

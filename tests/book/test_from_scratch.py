@@ -15,7 +15,7 @@ from teachlib.principals.world_model import WorldModel
 from teachlib.publishing.notebooks import execute, read, tagged
 from teachlib.training import ppo
 from teachlib.training.maml import Baseline, maml_loss, per_task
-from teachlib.training.mermaide import Practice
+from teachlib.training.mermaide import Rollouts
 from teachlib.training.reinforce import reinforce_loss
 
 NAMES = {"input": "0.input_weight", "state": "0.state_weight", "bias": "0.bias"}
@@ -55,7 +55,7 @@ def test_mermaide(method):
     for network in filter(None, (policy, model)):
         network["head"].data *= 100
     library, world = ({NAMES[name]: w for name, w in each.items()} for each in (policy, model))
-    play = Practice(game, result.agent, agents, METHODS["MERMAIDE" if meta else method], world)
+    play = Rollouts(game, result.agent, agents, METHODS["MERMAIDE" if meta else method], world)
     if meta:
         usual, second = (torch.linspace(5, 0, 20), torch.tensor(0.05)), method == "second order"
         rollouts, baseline = [play(per_task(library, 15), 1)], Baseline(usual[0], usual[1] ** 2)

@@ -231,3 +231,8 @@ def test_the_gymnasium_environment_pays_the_outcome_in_the_worlds_own_units():
     env.reset(seed=0)
     assert [env.step(action)[1:3] for action in (0, 1)] == [(-503, False), (700, True)]
     check_env(teaching_env(replace(lake(), horizon=10)), skip_render_check=True)
+
+
+def test_an_illegal_action_is_called_an_action():
+    with pytest.raises(SettingError, match="returned action 2; it must be a whole number, 0 to 1"):
+        TabularWorld(ONWARDS, 0, 0, agent=partial(Diarist, action=2))

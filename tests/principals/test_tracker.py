@@ -6,12 +6,13 @@ import torch
 
 from teachlib.agents import UCB, EpsilonGreedy, Mixture
 from teachlib.games.incentive import IncentiveGame
+from teachlib.principals.books import Books
 from teachlib.principals.rules import Reactive
 from teachlib.principals.tracker import Tracker
-from teachlib.principals.tracker.belief import Belief, Books
+from teachlib.principals.tracker.belief import Belief
 from teachlib.principals.tracker.plan import plan
 from teachlib.principals.tracker.summary import Summary
-from teachlib.principals.tracker.training import N_SECRETS, after_a_shot
+from teachlib.principals.tracker.training import N_PRIVILEGED, after_a_shot
 from teachlib.runs.scoring import Exam
 from teachlib.runs.tracker import TRACKER_PPO, TrackerRun
 
@@ -56,7 +57,7 @@ def test_the_policy_in_training_is_the_principal_in_play_and_sees_no_secret():
     dice, levels = dice.spawn(20), []
     features = mdp.reset(dice)
     for _ in range(mdp.horizon):
-        features[:, -N_SECRETS:] = np.nan
+        features[:, -N_PRIVILEGED:] = np.nan
         actions = networks.actor(torch.tensor(features)[None])[0].argmax(dim=1).numpy()
         features, _ = mdp.step(actions)
         levels.append(mdp.groups[0][1].last_level)

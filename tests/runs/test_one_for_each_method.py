@@ -2,7 +2,7 @@
 
 import pytest
 
-from teachlib import IncentiveGame
+from teachlib import IncentiveGame, MermaideRun, Variant
 from teachlib.agents import Mixture
 from teachlib.principals.recurrent import METHODS
 from teachlib.runs import SHIPPED
@@ -23,3 +23,8 @@ def test_a_method_enters_with_the_mixture_or_else_its_best_setting_on_validation
     assert TRAINED_ON[method] == best
     entries = [name for name in one_for_each_method(runs) if name.split()[0] == method]
     assert entries == [f"{method} ({best})"]
+
+
+def test_a_readers_own_run_stays_among_them():
+    own = {"Mine": MermaideRun(Variant(), Mixture(), 1)}
+    assert own.items() <= one_for_each_method(training_runs() | own).items()

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from teachlib import UCB, EpsilonGreedy, Exam, IncentiveGame, Reactive, Runner
+from teachlib import UCB, EpsilonGreedy, Exam, IncentiveGame, MermaideRun, Reactive, Recipe, Runner
 from teachlib.limits import SettingError
 from teachlib.runs.generalist import GeneralistRun
+from teachlib.runs.leaderboard import leaderboard, over_seeds
 from teachlib.runs.suite import suite_exams, suite_scores
 from teachlib.training.generalist import Schooling
 
@@ -56,9 +57,19 @@ def test_bad_input_is_refused_by_name(runner):
             suite_scores({"rule": Reactive()}, exams, runner)
     with pytest.raises(TypeError, match=r"such as Mine\(\)"):
         suite_scores({"rule": Reactive}, EXAMS, runner)
-    with pytest.raises(TypeError, match="must be a Schooling"):
+    with pytest.raises(SettingError, match="must be of the class Schooling"):
         GeneralistRun(11, GAME)
     with pytest.raises(SettingError, match="same learners"):
         suite_scores({"rule": Reactive()}, [EXAMS[0], Exam()], runner)
     with pytest.raises(SettingError, match="different numbers"):
         suite_scores({"run": RUN}, EXAMS, runner, seeds=[1, 1])
+
+
+def test_a_boards_own_principal_still_adapts_when_it_is_given_shots_later(runner):
+    recipe = Recipe(1, size=4, inner_rate=1.0)
+    run = MermaideRun("MF-MAML", UCB(0.3), 1, recipe, GAME, 2, TESTS, 2)
+    own = {"Mine": run.principal(*runner.obtain([run]))}
+    board = leaderboard(own, runner, Exam(TESTS, GAME, 8))
+    with_shot = suite_scores(own, [Exam(TESTS, GAME, 8, shots=1)], runner).overall()["Mine"]
+    assert (with_shot != board["Mine"].scores.mean(axis=0)).any()
+    assert (over_seeds(board, runner, shots=1)["Mine"] == with_shot).all()

@@ -5,6 +5,7 @@ import pytest
 
 from teachlib import Runner, TabularRun, TabularWorld
 from teachlib.agents.q_learning import ExpectedSarsa
+from teachlib.games.grid import GridWorld
 from teachlib.limits import SettingError
 from teachlib.runs.tabular import WORLD_PPO
 from teachlib.store.replay import rescored_share
@@ -72,3 +73,12 @@ def test_a_world_too_large_to_train_is_refused_at_once(n_states, horizon, messag
     world = TabularWorld(np.ones(shape), 0, 0, arrivals=np.zeros(shape), horizon=horizon)
     with pytest.raises(SettingError, match=message):
         TabularRun(world)
+
+
+def test_a_world_that_does_not_fit_is_named(tmp_path):
+    with pytest.raises(SettingError, match="world must be of the class TabularWorld"):
+        TabularRun(GridWorld())
+    run = TabularRun(two_doors(), TINY)
+    (record,) = Runner(tmp_path, n_jobs=1, progress=False).obtain([run])
+    with pytest.raises(SettingError, match="other states or actions"):
+        TabularWorld(np.ones((1, 3, 1)), 0, 0).play(run.principal(record), run.agents)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from teachlib.agents.generated import N_SETTING
 from teachlib.principals.generalist.tally import N_ARM_FEATURES, N_GAME_FEATURES
+from teachlib.principals.weights import seeded
 
 State = tuple[Tensor, ...]
 """The memories of the LSTMs. Each has a row for each episode."""
@@ -91,10 +92,12 @@ class Unshared(nn.Module):
     def __init__(self, n_levels: int, n_arms: int) -> None:
         super().__init__()
         n_inputs = n_arms * N_ARM_FEATURES + N_GAME_FEATURES
-        self.mix, self.whole = nn.Linear(n_inputs, N_SUMMARY), _lstm(N_SUMMARY, N_SUMMARY)
+        self.mix = nn.Linear(n_inputs, N_SUMMARY)
+        self.whole = _lstm(N_SUMMARY, N_SUMMARY)
         self.guess = nn.Linear(N_SUMMARY, 3 * n_arms)
         self.direct = nn.Linear(n_inputs, 3 * n_arms, bias=False)
-        self.setting, self.policy = nn.Linear(N_SUMMARY, N_SETTING), _policy(n_levels)
+        self.setting = nn.Linear(N_SUMMARY, N_SETTING)
+        self.policy = _policy(n_levels)
 
     def blank(self, n_episodes: int, n_arms: int) -> State:
         return tuple(self.mix.weight.new_zeros(2, n_episodes, N_SUMMARY))
@@ -117,6 +120,5 @@ Network = Shared | Unshared
 
 def new_network(n_levels: int, n_arms: int | None, seed: int = 0) -> Network:
     """A shared one, unless it is for just `n_arms`. PyTorch's generator is left as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         return (Shared(n_levels) if n_arms is None else Unshared(n_levels, n_arms)).float()

@@ -7,43 +7,41 @@ import numpy as np
 
 from teachlib.arrays import Floats, Ints
 from teachlib.games.incentive import IncentiveGame
+from teachlib.principals.books import Books, deviation
 
 N_ARM_FEATURES, N_GAME_FEATURES = 21, 14
 
 
-class Tally:
-    """One episode's books, by episode and arm.
+class Tally(Books):
+    """The books, with what else the Generalist remembers of one episode.
 
-    `shifts` is what the payments have added to an arm's mean reward. `leads` holds that and
-    `sqrt(ln t / n)`, each less the target's. `at_own_pull` and `at_hit` are what `leads` was when
-    the agent last chose that arm, and the target.
+    `leads` holds each arm's shift and `sqrt(ln t / n)`, each less the target's. `at_own_pull` and
+    `at_hit` are what `leads` was when the agent last chose that arm, and the target.
     """
 
     level: Floats
 
     def __init__(self, game: IncentiveGame, n_episodes: int, is_first: bool) -> None:
-        self.game, self.is_first, self.t, self.rows = game, is_first, 1, np.arange(n_episodes)
+        super().__init__(game, n_episodes)
+        self.is_first = is_first
         shape = n_episodes, game.n_arms
-        self.counts, self.shifts, self.recent_shifts, self.recency = np.zeros((4, *shape), "f4")
+        self.recent_shifts, self.recency = np.zeros((2, *shape), "f4")
         self.leads, self.at_own_pull, self.at_hit, self.over_pulled = np.zeros((4, 2, *shape), "f4")
-        self.level, self.hit, self.score, self.pay_rate = np.zeros((4, n_episodes))
+        self.level, self.pay_rate = np.zeros((2, n_episodes))
         self.pulled = np.zeros(shape, bool)
 
     def observe(self, arms: Ints, levels: Floats) -> None:
-        game, pulled = self.game, (self.rows, arms)
-        self.level, self.hit = levels, arms == game.target
+        super().observe(arms, levels)
+        game = self.game
+        pulled = self.episodes, arms
+        self.level = levels
         self.pulled = np.arange(game.n_arms) == arms[:, None]
-        self.over_pulled = self.leads - self.leads[:, self.rows, arms, None]
+        self.over_pulled = self.leads - self.leads[:, self.episodes, arms, None]
         np.copyto(self.at_own_pull, self.leads, where=self.pulled)
         np.copyto(self.at_hit, self.leads, where=self.hit[:, None])
-        effects = levels * np.where(self.hit, 1, -game.penalty)
-        self.counts[pulled] = counts = self.counts[pulled] + 1
-        self.shifts[pulled] += (effects - self.shifts[pulled]) / counts
-        self.recent_shifts[pulled] += 0.3 * (effects - self.recent_shifts[pulled])
+        self.recent_shifts[pulled] += 0.3 * (self.effects - self.recent_shifts[pulled])
         self.recency += 0.1 * (self.pulled - self.recency)
-        self.score += self.hit - game.cost * levels - 1 / game.n_arms
         self.pay_rate += 0.1 * (levels - self.pay_rate)
-        self.t += 1
         both = np.stack([self.shifts, np.sqrt(math.log(self.t) / np.maximum(self.counts, 1))])
         self.leads = both - both[..., game.target, None]
 
@@ -51,21 +49,22 @@ class Tally:
         """`(episodes, arms, features)` and `(episodes, features)`. `gaps` and `setting` are the
         network's own last guesses, which thus feed back to every arm.
         """
-        game, untried, arms = self.game, self.counts == 0, np.arange(self.game.n_arms)
-        left, beta = game.horizon + 1 - self.t, setting[:, :1].clip(0) / 2
+        game = self.game
+        untried = self.counts == 0
+        arms = np.arange(self.game.n_arms)
+        beta = setting[:, :1].clip(0) / 2
 
         def squashed(leads: Floats, gap: Floats | float = 0) -> Floats:
             """Fine near 0, where a choice tips, and coarse far from it."""
             return np.arcsinh(10 * (gap + leads[0] + beta * leads[1])) / 2
 
-        noise = 0.45 if game.noise == "coin" else min(game.noise, 1)
-        rules = [2 * math.sqrt(noise), min(game.penalty, 2) - 1]
+        noise = 2 * math.sqrt(min(deviation(game), 1))
         clock = [10 / (self.t + 9), not self.is_first]
         by_arm = [
             arms == game.target,
             self.pulled,
             untried,
-            arms == self.counts.argmin(axis=1)[:, None],
+            arms == self.rarest[:, None],
             1 / np.sqrt(self.counts + 0.5),
             self.recent_shifts,
             3 * self.recency,
@@ -77,13 +76,24 @@ class Tally:
             squashed(self.leads - self.at_hit),
             *(each[:, None] for each in (self.level, self.hit, setting[:, 0], setting[:, 1])),
             *clock,
-            rules[0],
+            noise,
         ]
-        whole: list[Any] = [min(left / 150, 2), 10 / (left + 10), *clock, *rules]
-        whole += [min(game.cost, 3) - 1, self.level, self.hit, np.tanh(self.score / 30)]
-        whole += [self.pay_rate, 10 / game.n_arms - 1, untried.mean(axis=1)]
-        whole += [np.minimum(self.counts.min(axis=1) / 5, 2)]
-        return _stacked(by_arm, self.counts.shape), _stacked(whole, self.rows.shape)
+        whole = [
+            min(self.steps_left / 150, 2),
+            10 / (self.steps_left + 10),
+            *clock,
+            noise,
+            min(game.penalty, 2) - 1,
+            min(game.cost, 3) - 1,
+            self.level,
+            self.hit,
+            np.tanh(self.balance / 30),
+            self.pay_rate,
+            10 / game.n_arms - 1,
+            untried.mean(axis=1),
+            np.minimum(self.counts.min(axis=1) / 5, 2),
+        ]
+        return _stacked(by_arm, self.counts.shape), _stacked(whole, self.episodes.shape)
 
 
 def _stacked(features: list[Any], shape: tuple[int, ...]) -> Floats:

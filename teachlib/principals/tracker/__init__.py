@@ -53,7 +53,8 @@ class Tracker:
     def reset(self, game: IncentiveGame, dice: Dice) -> None:
         game = replace(game, ties="random")  # Any agent may try its arms in an order of its own.
         self.summary = Summary(game, len(dice), self.believes, self.carried)
-        self.caution, self.carried = Caution(game, len(dice), self.levels[-1]), None
+        self.caution = Caution(game, len(dice), self.levels[-1])
+        self.carried = None
         distances = np.abs(np.subtract.outer(self.levels, game.levels))
         self.payments = np.take(game.levels, distances.argmin(axis=1))
         if any(game.levels) and not self.payments.any():  # Even its top level rounds to nothing.
@@ -68,7 +69,6 @@ class Tracker:
         summary = self.summary
         if view.t > 1:
             summary.observe(view.last_arm, view.last_level)
-            self.caution.observe(view.last_arm == summary.game.target, view.last_level)
         if view.is_shot and self.probes and summary.belief:
             return probe(summary.belief)
         ahead = summary.plan_ahead()

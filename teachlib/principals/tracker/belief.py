@@ -13,38 +13,12 @@ import numpy as np
 
 from teachlib.arrays import Floats, Ints
 from teachlib.games.incentive import IncentiveGame
+from teachlib.principals.books import Books, deviation
 from teachlib.principals.tracker import belief_greedy, belief_ucb
+from teachlib.principals.tracker.belief_greedy import EPSILONS
+from teachlib.principals.tracker.belief_ucb import BETAS
 
 _DORMANT = 1e-5  # An algorithm so unlikely is not followed, until the other does worse than chance.
-
-
-def deviation(game: IncentiveGame) -> float:
-    """That of the game's rewards, or of a typical coin."""
-    return 0.45 if game.noise == "coin" else float(game.noise)
-
-
-class Books:
-    """What the principal knows exactly, by episode and arm: the `counts`, their inverse roots
-    `widths`, and the `shifts` that its payments have added to the agent's means.
-
-    `due` is the first untried arm, or -1, and `t` is the coming step.
-    """
-
-    def __init__(self, game: IncentiveGame, n_episodes: int) -> None:
-        self.game, self.t, self.episodes = game, 1, np.arange(n_episodes)
-        self.counts, self.shifts, self.widths = np.zeros((3, n_episodes, game.n_arms), np.float32)
-        self.due: Ints = np.zeros(n_episodes, int)
-
-    def observe(self, arms: Ints, levels: Floats) -> None:
-        pulled, effects = (
-            (self.episodes, arms),
-            np.where(arms == self.game.target, 1, -self.game.penalty),
-        )
-        self.counts[pulled] = counts = self.counts[pulled] + 1
-        self.shifts[pulled] += (levels * effects - self.shifts[pulled]) / counts
-        self.widths[pulled] = counts**-0.5
-        rarest = self.counts.argmin(axis=1)
-        self.t, self.due = self.t + 1, np.where(self.counts[self.episodes, rarest], -1, rarest)
 
 
 class Belief:
@@ -59,29 +33,32 @@ class Belief:
     """
 
     def __init__(self, game: IncentiveGame, n_episodes: int) -> None:
-        self.game, self.noise = game, deviation(game)
+        self.game = game
+        self.noise = deviation(game)
         self.ucb: Floats = np.full(n_episodes, 0.5)
-        self.betas = np.tile(belief_ucb.BETAS.astype(np.float32), (n_episodes, 1))
-        self.epsilons = np.tile(belief_greedy.EPSILONS, (n_episodes, 1))
-        self.beta_weights = np.full_like(self.betas, 1 / self.betas.shape[1])
-        self.epsilon_weights = np.full_like(self.epsilons, 1 / self.epsilons.shape[1])
+        self.beta_weights = np.full((n_episodes, len(BETAS)), 1 / len(BETAS), np.float32)
+        self.epsilon_weights = np.full((n_episodes, len(EPSILONS)), 1 / len(EPSILONS))
         self._rivals = np.arange(game.n_arms) != game.target
-        self._intervals = np.zeros((n_episodes, 4, game.n_arms, self.betas.shape[1]), np.float32)
-        self._intervals[:, 0, self._rivals], self._intervals[:, 1, self._rivals] = -0.6, 1
+        self._intervals = np.zeros((n_episodes, 4, game.n_arms, len(BETAS)), np.float32)
+        self._intervals[:, 0, self._rivals] = -0.6
+        self._intervals[:, 1, self._rivals] = 1
         self._cumulative = np.tile(belief_greedy.PRIOR, (n_episodes, game.n_arms, 1))
         self._if_ucb, self._if_greedy = np.zeros((2, 3, n_episodes, game.n_arms), np.float32)
         self.restart()
 
     def restart(self) -> None:
         """Begin another episode with the same agents, who will see their arms through new noise."""
-        self.books, self.surprise = Books(self.game, len(self.ucb)), np.zeros(len(self.ucb))
+        self.books = Books(self.game, len(self.ucb))
+        self.surprise = np.zeros(len(self.ucb))
         self._intervals[:, 0, self._rivals] -= self.noise
         self._intervals[:, 1, self._rivals] += self.noise
         self._foresee()
 
     def observe(self, arms: Ints, levels: Floats) -> None:
         """Take in one step's pulls and payments."""
-        books, target, n_arms = self.books, self.game.target, self.game.n_arms
+        books = self.books
+        target = self.game.target
+        n_arms = self.game.n_arms
         if self.game.shuffles_arms and (is_new := books.counts[books.episodes, arms] == 0).any():
             books.due = np.where(is_new, arms, books.due)  # Any first try is the one that was due.
             self._foresee()
@@ -95,11 +72,21 @@ class Belief:
         by_ucb[rows] = belief_ucb.narrow(
             self._intervals, self.beta_weights, rows, arms, telling, moved, target
         )
-        rows, chances = self._greedy_rows, self._if_greedy[0]
-        known = self._leads, chances, self._epsilon_if_greedy
-        belief_greedy.narrow(self._cumulative, rows, arms, telling, *known, moved, target)
-        epsilons, chance = self.epsilons[rows], chances[rows, arms[rows], None]
-        weights = self.epsilon_weights[rows] * (epsilons / n_arms + (1 - epsilons) * chance)
+        rows = self._greedy_rows
+        chances = self._if_greedy[0]
+        belief_greedy.narrow(
+            self._cumulative,
+            rows,
+            arms,
+            telling,
+            self._leads,
+            chances,
+            self._epsilon_if_greedy,
+            moved,
+            target,
+        )
+        chance = chances[rows, arms[rows], None]
+        weights = self.epsilon_weights[rows] * (EPSILONS / n_arms + (1 - EPSILONS) * chance)
         by_greedy[rows] = weights.sum(axis=1)
         self.epsilon_weights[rows] = weights / by_greedy[rows, None]
         likelihood = self.ucb * by_ucb + (1 - self.ucb) * by_greedy
@@ -108,18 +95,29 @@ class Belief:
         self._foresee()
 
     def _foresee(self) -> None:
-        books, target = self.books, self.game.target
+        books = self.books
+        target = self.game.target
         self._ucb_rows = np.flatnonzero(self.ucb > _DORMANT)
         self._greedy_rows = np.flatnonzero(self.ucb < 1 - _DORMANT)
         bonuses = np.float32(math.sqrt(math.log(books.t))) * books.widths
         self._leads = books.shifts[:, [target]] - books.shifts
-        ucb = self._intervals, self.beta_weights, self.betas, self._if_ucb, self._ucb_rows
-        belief_ucb.foresee(*ucb, books.due, books.shifts, bonuses, target)
-        greedy = self._cumulative, self._if_greedy, self._greedy_rows
-        belief_greedy.foresee(*greedy, books.due, self._leads, target)
-        self._epsilon_if_greedy = np.einsum("eh,eh->e", self.epsilon_weights, self.epsilons)
+        belief_ucb.foresee(
+            self._intervals,
+            self.beta_weights,
+            BETAS,
+            self._if_ucb,
+            self._ucb_rows,
+            books.due,
+            books.shifts,
+            bonuses,
+            target,
+        )
+        belief_greedy.foresee(
+            self._cumulative, self._if_greedy, self._greedy_rows, books.due, self._leads, target
+        )
+        self._epsilon_if_greedy = np.einsum("eh,h->e", self.epsilon_weights, EPSILONS)
         self.epsilon = (1 - self.ucb) * self._epsilon_if_greedy
-        self.beta = self.ucb * np.einsum("eh,eh->e", self.beta_weights, self.betas)
+        self.beta = self.ucb * np.einsum("eh,h->e", self.beta_weights, BETAS)
         difference = self.ucb.astype("f4")[:, None] * (self._if_ucb - self._if_greedy)
         self.chances, self.gap, self.doubt = self._if_greedy + difference
         bonus_leads = self.beta.astype("f4")[:, None] * (bonuses[:, [target]] - bonuses)

@@ -8,7 +8,7 @@ import numpy as np
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.kernels.compiling import compiler
 
-BETAS = np.r_[0.03, 0.06, np.linspace(0.09, 0.76, 56), 0.82, 0.9, 1.0, 1.2, 1.4, 1.7]
+BETAS = np.r_[0.03, 0.06, np.linspace(0.09, 0.76, 56), 0.82, 0.9, 1.0, 1.2, 1.4, 1.7].astype("f4")
 
 _ZERO, _ONE, _HALF = map(np.float32, (0, 1, 0.5))  # A double would halve the loops' speed.
 _SURPRISE = np.float32(0.002)  # The least chance of any pull, so that a wrong interval can recover.
@@ -85,7 +85,7 @@ def foresee(
         for a in range(n_arms):
             shift, bonus = shifts[e, target] - shifts[e, a], bonuses[e, target] - bonuses[e, a]
             for h in range(n_betas):
-                lead[a, h] = shift + betas[e, h] * bonus
+                lead[a, h] = shift + betas[h] * bonus
                 floor[h] = max(floor[h], low[a, h] - lead[a, h] - _BLUR)
         for a in range(n_arms):
             if a != target:

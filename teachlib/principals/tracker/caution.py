@@ -1,14 +1,15 @@
 """When the Tracker's network may pay: the rules that limit its losses among strangers.
 
 Left alone, a learner pulls an arm that is not its best at most one time in `n_arms`, on average.
-So the `balance`, which is the score so far less `t / n_arms`, bounds the loss against not paying.
+So the books' `balance`, the score so far less `t / n_arms`, bounds the loss against not paying.
 """
 
 import numpy as np
 
-from teachlib.arrays import Array, Floats
+from teachlib.arrays import Floats
 from teachlib.games.incentive import IncentiveGame
-from teachlib.principals.tracker.belief import Belief, deviation
+from teachlib.principals.books import deviation
+from teachlib.principals.tracker.belief import Belief
 from teachlib.principals.tracker.plan import Plan
 
 ALLOWANCE = 12.0
@@ -32,7 +33,6 @@ class Caution:
 
     def __init__(self, game: IncentiveGame, n_episodes: int, top_level: float) -> None:
         self.game = game
-        self.balance, self.spent = np.zeros((2, n_episodes))
         self.stopped = np.zeros(n_episodes, bool)
         # Elsewhere the plan promises more than the network delivers.
         self.trusts_plan = (
@@ -42,10 +42,6 @@ class Caution:
             and game.n_arms <= min(15, game.horizon / 6)
         )
 
-    def observe(self, hits: Array, levels: Floats) -> None:
-        self.balance += hits - self.game.cost * levels - 1 / self.game.n_arms
-        self.spent += levels
-
     def limit(self, levels: Floats, belief: Belief, ahead: Plan) -> Floats:
         """The levels, or 0 where it must not pay.
 
@@ -54,7 +50,7 @@ class Caution:
         game = self.game
         if game.n_arms > BLIND_ARMS:
             levels = levels * np.isin(belief.books.due, (-1, game.target))
-        balance = self.balance - game.cost * levels
+        balance = belief.books.balance - game.cost * levels
         credit = self._credit(belief, ahead) if self.trusts_plan else 0
         self.stopped |= balance < -ALLOWANCE - credit
         strange = (belief.surprise > SURPRISE) | (belief.beta > HIGH_BETA)
@@ -62,9 +58,9 @@ class Caution:
         return levels * ~(self.stopped | doubts | (belief.epsilon > RANDOM))
 
     def _credit(self, belief: Belief, ahead: Plan) -> Floats:
-        game, cost = self.game, ahead.cost
-        left = game.horizon + 1 - belief.books.t
-        gain = left * (1 - belief.epsilon) * (1 - 1 / game.n_arms) - max(game.cost, 1) * cost
+        game = self.game
+        hits = belief.books.steps_left * (1 - belief.epsilon) * (1 - 1 / game.n_arms)
+        gain = hits - max(game.cost, 1) * ahead.cost
         if game.budget is not None:
-            gain *= cost / 2 <= game.budget - self.spent
+            gain *= ahead.cost / 2 <= game.budget - belief.books.spent
         return np.clip(CREDIT * gain, 0, MOST_CREDIT)

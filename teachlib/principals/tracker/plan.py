@@ -12,7 +12,7 @@ import numpy as np
 
 from teachlib.arrays import Floats
 from teachlib.kernels.compiling import compiler
-from teachlib.principals.tracker.belief import Books
+from teachlib.principals.books import Books
 
 _LIFTS = np.linspace(0, 1, 12) ** 2
 _STEERED_SHARE = 0.85  # Of the agent's choices to come, those that we expect on the target.
@@ -34,9 +34,17 @@ class Plan(NamedTuple):
 
 def plan(books: Books, gaps: Floats, beta: Floats, epsilon: Floats) -> Plan:
     game = books.game
-    bonus, left = beta * math.sqrt(math.log(game.horizon)), game.horizon + 1 - books.t
-    known = books.counts, books.shifts, float(left), game.target, float(game.penalty)
-    costs, pulls = _cheapest(gaps.astype(np.float32), bonus, epsilon, *known)
+    bonus = beta * math.sqrt(math.log(game.horizon))
+    costs, pulls = _cheapest(
+        gaps.astype(np.float32),
+        bonus,
+        epsilon,
+        books.counts,
+        books.shifts,
+        float(books.steps_left),
+        game.target,
+        float(game.penalty),
+    )
     return Plan(*costs, *pulls)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.games.incentive import IncentiveGame
-from teachlib.principals.tracker.belief import Belief, Books, deviation
+from teachlib.principals.books import Books, deviation
+from teachlib.principals.tracker.belief import Belief
 from teachlib.principals.tracker.plan import Plan, plan
 
 _MEMORIES = np.array([1, 0.5, 0.2, 0.05], np.float32)[:, None]  # Rates of the running means.
@@ -33,18 +34,18 @@ class Summary:
         believes: bool = True,
         belief: Belief | None = None,
     ) -> None:
-        self.game, self.episodes = game, np.arange(n_episodes)
+        self.game = game
         self.belief = belief or (Belief(game, n_episodes) if believes else None)
         self.books = self.belief.books if self.belief else Books(game, n_episodes)
         self.rates = np.zeros((3, len(_MEMORIES), n_episodes))
         self.last_arm: Ints = np.full(n_episodes, game.target)
 
     def observe(self, arms: Ints, levels: Floats) -> None:
-        hits = arms == self.game.target
+        (self.belief or self.books).observe(arms, levels)
+        hits = self.books.hit
         events = np.array([hits, levels, (arms == self.last_arm) & ~hits])
         self.rates += _MEMORIES * (events[:, None] - self.rates)
         self.last_arm = arms
-        (self.belief or self.books).observe(arms, levels)
 
     def plan_ahead(self) -> Plan | None:
         """The plan that the belief now suggests, if there is a belief."""
@@ -63,10 +64,12 @@ class Summary:
         return np.vstack([*rows, self._for_all(rules)], dtype=np.float32).T
 
     def _for_all(self, values: Floats) -> Floats:
-        return values[:, None].repeat(len(self.episodes), axis=1)
+        return values[:, None].repeat(len(self.last_arm), axis=1)
 
     def _history(self) -> list[Array]:
-        books, target, left = self.books, self.game.target, self.game.horizon + 1 - self.books.t
+        books = self.books
+        target = self.game.target
+        left = self.books.steps_left
         return [
             self._for_all(np.array([min(left / _FAR, 1), 10 / (books.t + 9), 5 / (left + 5)])),
             *self.rates,
@@ -74,11 +77,12 @@ class Summary:
             books.due == target,
             books.widths[:, target],
             2 * books.shifts[:, target],
-            books.widths[self.episodes, self.last_arm],
+            books.widths[books.episodes, self.last_arm],
         ]
 
     def _agent(self, belief: Belief) -> list[Floats]:
-        stays, widths = belief.chances[:, self.game.target], self.books.widths
+        stays = belief.chances[:, self.game.target]
+        widths = self.books.widths
         return [
             2 * stays - 1,
             3 * (_expected(belief, widths) - stays * widths[:, self.game.target]),
@@ -89,16 +93,22 @@ class Summary:
         ]
 
     def _rivals(self) -> list[Floats]:
-        books, belief, rows = self.books, self.belief, []
+        books = self.books
+        belief = self.belief
+        rows = []
         threat = (belief.margin if belief else books.counts).copy()
         threat[:, self.game.target] = -np.inf
         for _ in range(_RIVALS):
-            rival = self.episodes * self.game.n_arms + threat.argmax(axis=1)
+            rival = books.episodes * self.game.n_arms + threat.argmax(axis=1)
             threat.ravel()[rival] = -np.inf
             rows += [books.widths.take(rival), books.shifts.take(rival)]
             if belief:
-                rows += [2 * belief.chances.take(rival), 2 * belief.gap.take(rival)]
-                rows += [squash(belief.margin.take(rival)), squash(belief.doubt.take(rival))]
+                rows += [
+                    2 * belief.chances.take(rival),
+                    2 * belief.gap.take(rival),
+                    squash(belief.margin.take(rival)),
+                    squash(belief.doubt.take(rival)),
+                ]
         return rows
 
     def _outlook(self, belief: Belief, ahead: Plan) -> list[Floats]:

@@ -9,48 +9,53 @@ from teachlib.agents.bandits import Mixture
 from teachlib.arrays import Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, IncentiveState, Population
+from teachlib.principals.books import Books
 from teachlib.principals.stacked import StackedMLP
 from teachlib.principals.tracker import probe
-from teachlib.principals.tracker.belief import Belief, Books
+from teachlib.principals.tracker.belief import Belief
 from teachlib.principals.tracker.plan import plan
 from teachlib.principals.tracker.summary import Summary, squash
 
-N_SECRETS = 20
+N_PRIVILEGED = 20
 
 PENALTIES, NOISES, ARMS = (0, 0, 0.5, 1, 1, 1, 2), (0.01, 0.01, 0.1, 0.3, "coin"), (5, 10, 10, 15)
 """What another game is drawn from."""
 
 
-def secrets(state: IncentiveState, books: Books) -> Floats:
+def privileged(state: IncentiveState, books: Books) -> Floats:
     """What only the critic sees: the agent's setting, how near its choice is to tipping, its coming
     pull, and the true plan. None of it depends on the level about to be paid, so advantages stay
     unbiased.
     """
-    agent, target = state.agent, state.game.target
+    agent = state.agent
+    target = state.game.target
     assert isinstance(agent, Mixture)
-    episodes, rewards = np.arange(len(state.next_arm)), state.base_rewards
+    episodes = books.episodes
+    rewards = state.base_rewards
+    gaps = rewards - rewards[:, [target]]
     counts, means, widths = map(state.in_game_order, (agent.counts, agent.means, agent.widths))
     bounds = np.where(counts > 0, state.in_game_order(agent.bounds()), rewards + 1)
     margins = bounds - bounds[:, [target]]
     margins[:, target] = -9  # Never the rival.
-    rival, gaps = margins.argmax(axis=1), np.maximum(rewards - rewards[:, [target]], 0)
+    rival = margins.argmax(axis=1)
+    excess = np.maximum(gaps, 0)
     is_hit = state.next_arm == target
     seen = np.where(counts > 0, means - books.shifts, rewards)
     ahead = plan(books, seen - seen[:, [target]], agent.beta, agent.epsilon)
     rows = [
         3 * agent.beta,
         4 * agent.epsilon,
-        2 * gaps.max(axis=1),
-        gaps.sum(axis=1) / 2,
-        (rewards - rewards[:, [target]]).mean(axis=1) * 2,
+        2 * excess.max(axis=1),
+        excess.sum(axis=1) / 2,
+        gaps.mean(axis=1) * 2,
         squash(margins[episodes, rival]),
         squash((np.maximum(margins, 0) * counts).sum(axis=1), 0.3),
         np.clip(1 + 10 * margins, 0, 1).sum(axis=1) / 2,
         widths[episodes, rival],
-        2 * gaps[episodes, rival],
+        2 * excess[episodes, rival],
         is_hit,
         widths[episodes, state.next_arm],
-        2 * gaps[episodes, state.next_arm],
+        2 * excess[episodes, state.next_arm],
         np.where(is_hit, 0, squash(margins[episodes, state.next_arm])),
         ahead.cost / 30,
         squash(ahead.cost, 5),
@@ -64,16 +69,19 @@ def secrets(state: IncentiveState, books: Books) -> Floats:
 
 def another_game(game: IncentiveGame, dice: Dice) -> IncentiveGame:
     """The game with some other penalty, noise, arms and target. A table keeps its arms."""
-    *draws, place = dice.uniform(4)[0]
-    lists = zip((PENALTIES, NOISES, ARMS), draws, strict=True)
-    penalty, noise, n_arms = (options[int(draw * len(options))] for options, draw in lists)
+    penalty = dice.pick(PENALTIES)
+    noise = dice.pick(NOISES)
     if game.base_rewards is not None:  # Its rewards may be no coin's chances.
-        return replace(game, penalty=penalty, noise=game.noise if noise == "coin" else noise)  # type: ignore[arg-type]
-    return replace(game, penalty=penalty, noise=noise, n_arms=n_arms, target=int(place * n_arms))  # type: ignore[arg-type]
+        return replace(game, penalty=penalty, noise=game.noise if noise == "coin" else noise)
+    n_arms = dice.pick(ARMS)
+    return replace(
+        game, penalty=penalty, noise=noise, n_arms=n_arms, target=dice.pick(range(n_arms))
+    )
 
 
 def after_a_shot(game: IncentiveGame, agent: Mixture, agents: Population) -> Belief:
-    state, belief = IncentiveState(game, agent, agents.fork("shot")), Belief(game, len(agents))
+    state = IncentiveState(game, agent, agents.fork("shot"))
+    belief = Belief(game, len(agents))
     for _ in range(game.horizon):
         state.step(probe(belief))
         belief.observe(state.last_arm, state.last_level)
@@ -83,7 +91,7 @@ def after_a_shot(game: IncentiveGame, agent: Mixture, agents: Population) -> Bel
 
 @dataclass
 class TrackerMDP:
-    """MERMAIDE's game for PPO. Its features end with `N_SECRETS` columns for the critic alone.
+    """MERMAIDE's game for PPO. Its features end with `N_PRIVILEGED` columns for the critic alone.
 
     A step's reward is minus the payment's cost, and minus 1 for a deliberate miss. That is the
     score less a term that no policy can change, and spares the gradient the luck of random pulls.
@@ -140,25 +148,25 @@ class TrackerMDP:
     def _features(self) -> Floats:
         blocks = []
         for _, state, summary in self.groups:
-            hidden = secrets(state, summary.books)
+            for_critic = privileged(state, summary.books)
             features = summary.features(summary.plan_ahead())
-            blocks.append(np.hstack([features, hidden], dtype=np.float32))
+            blocks.append(np.hstack([features, for_critic], dtype=np.float32))
         return np.vstack(blocks)
 
 
 class TrackerNetworks(nn.Module):
-    """An actor that is shown no secrets, and a critic that is."""
+    """An actor that is shown no privileged features, and a critic that is."""
 
     def __init__(
         self, n_features: int, hidden: tuple[int, ...], n_actions: int, dice: Dice
     ) -> None:
         super().__init__()
-        sizes = n_features - N_SECRETS, *hidden, n_actions
+        sizes = n_features - N_PRIVILEGED, *hidden, n_actions
         self.policy = StackedMLP(sizes, dice.fork("actor"), gain=0.01)
         self.critic = StackedMLP([n_features, *hidden, 1], dice.fork("critic"))
 
     def actor(self, features: Tensor) -> Tensor:
-        return self.policy(features[..., :-N_SECRETS])
+        return self.policy(features[..., :-N_PRIVILEGED])
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         # The loss still to come grows with the time left, which is the first feature.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from teachlib.agents.generated import N_SETTING, Generated
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame, IncentiveState
-from teachlib.limits import require
+from teachlib.limits import Checked, Count, Share
 from teachlib.principals.generalist import Follower
 from teachlib.principals.generalist.network import N_SUMMARY, Network, Outputs, State
 from teachlib.principals.generalist.tally import N_GAME_FEATURES
@@ -58,7 +59,7 @@ class Stretches:
 
 
 @dataclass(frozen=True)
-class Schooling:
+class Schooling(Checked):
     """The settings of the training, and its loop. Each update plays the given game, mostly with
     the paper's learners, and another game, mostly with generated ones.
 
@@ -70,23 +71,17 @@ class Schooling:
         told: Whether training sees inside the agents, for the critic and for the model's guesses.
     """
 
-    updates: int = 240
-    agents: int = 64
-    epochs: int = 2
-    minibatch: int = 48
-    rate: float = 3e-3
-    entropy: float = 0.02
-    gae_lambda: float = 0.9
-    model_weight: float = 0.15
-    warm_start: float = 0.25
+    updates: Count = 240
+    agents: Count = 64
+    epochs: Count = 2
+    minibatch: Count = 48
+    rate: Share = 3e-3
+    entropy: Share = 0.02
+    gae_lambda: Share = 0.9
+    model_weight: Share = 0.15
+    warm_start: Share = 0.25
     broad: bool = True
     told: bool = True
-
-    def __post_init__(self) -> None:
-        for name in ("updates", "agents", "epochs", "minibatch"):
-            require(name, getattr(self, name), 1, whole=True)
-        for name in ("rate", "entropy", "gae_lambda", "model_weight", "warm_start"):
-            require(name, getattr(self, name), 0, 1)
 
     @with_gradients
     def train(
@@ -97,7 +92,8 @@ class Schooling:
         adam = torch.optim.Adam(weights, betas=(0.9, 0.99), eps=1e-5, fused=True)
         agents = [Generated(share if self.broad else 1) for share in (0.8, 0.1)]
         for update in counted(self.updates):
-            luck, done = dice.fork("update", update), update / self.updates
+            luck = dice.fork("update", update)
+            done = update / self.updates
             games = game, another_game(game, luck, any_arms)
             played = [
                 self.play(network, critic, games[i], agents[i], luck.fork(i).spawn(self.agents))
@@ -122,24 +118,36 @@ class Schooling:
         When `told`, a miss counts only if it was deliberate. That drops from the reward a term that
         no policy can change, and spares the gradient the luck of random pulls.
         """
-        agents, follower = game.draw(dice), Follower(network, game, len(dice))
-        rows, states, scores, luck = [], [], np.zeros(2), dice.fork("principal")
+        agents = game.draw(dice)
+        follower = Follower(network, game, len(dice))
+        rows: list[dict[str, Any]] = []
+        states = []
+        scores = np.zeros(2)
+        luck = dice.fork("principal")
         for episode in range(2):
             state = IncentiveState(game, agent, agents.fork(episode))
             for _ in range(game.horizon):
                 states.append(follower.state)
-                outputs, (truth, secrets) = follower.step(), inside(state)
+                outputs = follower.step()
+                truth, secrets = inside(state)
                 chances = outputs.logits[0].softmax(dim=1).numpy(force=True)
-                action, by_chance = luck.choice(chances), self.told & state.agent.explores  # type: ignore[attr-defined]
+                action = luck.choice(chances)
+                by_chance = self.told & state.agent.explores  # type: ignore[attr-defined]
                 scores[episode] += state.step(np.take(game.levels, action)).mean()
                 follower.tally.observe(state.last_arm, state.last_level)
                 misses = (state.last_arm != game.target) & ~by_chance
                 rows.append(
-                    dict(zip(("arms", "game"), follower.features, strict=True))
-                    | {"truth": self.told * truth, "secrets": self.told * secrets}
-                    | {"action": action, "chances": chances, "pull": state.last_arm}
-                    | {"summary": outputs.summary[0].numpy(force=True)}
-                    | {"reward": np.float32(-game.cost * state.last_level - misses)}
+                    {
+                        "arms": follower.features[0],
+                        "game": follower.features[1],
+                        "truth": self.told * truth,
+                        "secrets": self.told * secrets,
+                        "action": action,
+                        "chances": chances,
+                        "pull": state.last_arm,
+                        "summary": outputs.summary[0].numpy(force=True),
+                        "reward": np.float32(-game.cost * state.last_level - misses),
+                    }
                 )
             follower.next_episode()
         device = follower.state[0].device
@@ -148,9 +156,10 @@ class Schooling:
 
     def _with_advantages(self, steps: Steps, critic: Critic) -> Steps:
         """Each episode is played for its own score, so the shot does not explore."""
-        values, rewards = critic(steps.pop("summary"), steps), steps.pop("reward") / 10
-        by_episode = [each.unflatten(0, (2, -1)).mT for each in (rewards, values)]
-        gains = advantages(by_episode[0], by_episode[1], 1, self.gae_lambda).mT.flatten(0, 1)
+        values = critic(steps.pop("summary"), steps)
+        rewards = steps.pop("reward") / 10
+        earned, expected = (each.unflatten(0, (2, -1)).mT for each in (rewards, values))
+        gains = advantages(earned, expected, 1, self.gae_lambda).mT.flatten(0, 1)
         return steps | {"advantage": gains, "return": gains + values}
 
     def loss(self, network: Network, critic: Critic, batch: Stretches, done: float) -> Tensor:

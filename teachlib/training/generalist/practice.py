@@ -1,7 +1,6 @@
-"""The Generalist's practice: the games that it meets, and what training is told of each agent."""
+"""The Generalist's practice: the games that it meets, and what only training sees of each agent."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -17,25 +16,21 @@ _NEVER = -9  # A margin so low that the target is never its own rival.
 
 def another_game(game: IncentiveGame, dice: Dice, any_arms: bool) -> IncentiveGame:
     """The game with another noise and order of first tries. One time in three, more changes."""
-
-    def pick(*options: Any) -> Any:
-        return options[dice.integers(len(options))[0]]
-
     is_own = game.base_rewards is not None  # A table fixes the arms, and may not suit coins.
-    noise = pick(0.01, 0.03, 0.1, 0.1, 0.3, game.noise if is_own else "coin")
+    noise = dice.pick([0.01, 0.03, 0.1, 0.1, 0.3, game.noise if is_own else "coin"])
     other = replace(game, ties="random", noise=noise)
-    if pick(True, True, False):
+    if dice.pick([True, True, False]):
         return other
     if any_arms and not is_own:
-        n_arms = pick(3, 5, 7, 10, 14, 20)
+        n_arms = dice.pick([3, 5, 7, 10, 14, 20])
         other = replace(
-            other, n_arms=n_arms, target=pick(*range(n_arms)), ties=pick("random", None)
+            other, n_arms=n_arms, target=dice.pick(range(n_arms)), ties=dice.pick(["random", None])
         )
     return replace(
         other,
-        horizon=max(int(game.horizon * pick(0.25, 0.5, 1, 1.5)), 1),
-        penalty=pick(0, 0.5, 1, 1, 1, 2),
-        cost=game.cost * pick(0.5, 1, 1, 1, 2),
+        horizon=max(int(game.horizon * dice.pick([0.25, 0.5, 1, 1.5])), 1),
+        penalty=dice.pick([0, 0.5, 1, 1, 1, 2]),
+        cost=game.cost * dice.pick([0.5, 1, 1, 1, 2]),
     )
 
 
@@ -44,12 +39,16 @@ def inside(state: IncentiveState) -> tuple[Floats, Floats]:
 
     The principal never sees these. The secrets begin with the agent's setting.
     """
-    agent, target, base = state.agent, [state.game.target], state.base_rewards
+    agent = state.agent
+    target = [state.game.target]
+    base = state.base_rewards
     assert isinstance(agent, Generated)
     indices, values, pulls = map(state.in_game_order, (agent.indices, agent.values, agent.weights))
-    gaps, margins = base - base[:, target], indices - indices[:, target]
+    gaps = base - base[:, target]
+    margins = indices - indices[:, target]
     truth = np.stack([3 * gaps, np.arcsinh(10 * margins) / 2], axis=-1, dtype=np.float32)
-    margins[:, target], is_hit = _NEVER, state.next_arm == target
+    margins[:, target] = _NEVER
+    is_hit = state.next_arm == target
     secrets: list[Array] = [agent.setting, is_hit, is_hit | agent.explores, 2 * gaps.max(axis=1)]
     for arm in (margins.argmax(axis=1), state.next_arm):
         secrets += [truth[agent.rows, arm], 1 / np.sqrt(pulls[agent.rows, arm] + 0.5)]
