@@ -17,6 +17,7 @@ from teachlib.limits import Checked, NonNegative, Range, SettingError, require, 
 MAX_STEPS = 100_000_000
 """The most agents x horizon that one call plays. Its record then takes 1 GB."""
 
+MAX_ARMS = 1_000
 MAX_SHOTS = 1_000
 
 _PAPERS_TARGET = 6
@@ -146,7 +147,7 @@ class IncentiveGame(Checked):
     """
 
     horizon: Annotated[int, Range(1, MAX_STEPS)] = 200
-    n_arms: Annotated[int, Range(2, 1_000)] = 10
+    n_arms: Annotated[int, Range(2, MAX_ARMS)] = 10
     target: Any = None
     noise: float | Literal["coin"] = 0.01
     levels: tuple[float, ...] = (0.0, 0.5, 1.0)
@@ -157,6 +158,7 @@ class IncentiveGame(Checked):
     ties: Literal["lowest", "random"] | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for level in self.levels:
             require("each of levels", level, 0)
         self._set("levels", tuple(sorted({float(level) for level in self.levels})))
@@ -166,7 +168,6 @@ class IncentiveGame(Checked):
             self._adopt_table()
         if self.target is None:
             self._set("target", _PAPERS_TARGET)
-        super().__post_init__()  # Only now, since a table sets `n_arms`.
         require("target", self.target, 0, self.n_arms - 1, whole=True)
         require_noise(self.noise)
 
@@ -179,6 +180,7 @@ class IncentiveGame(Checked):
         if is_new:
             table = RewardTable.of(table, largest=2 * max(1, *self.levels))
         n_arms = len(table.arms)
+        require("n_arms", n_arms, 2, MAX_ARMS)
         if self.n_arms not in (n_arms, IncentiveGame.n_arms):
             raise SettingError(f"n_arms is {self.n_arms}, but base_rewards has {n_arms} arms")
         self._check_chances(table.rewards)

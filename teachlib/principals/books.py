@@ -27,7 +27,8 @@ class Books:
         self.episodes = np.arange(n_episodes)
         self.counts, self.shifts, self.widths = np.zeros((3, n_episodes, game.n_arms), np.float32)
         self.rarest, self.due = np.zeros((2, n_episodes), int)
-        self.hit, self.spent, self.balance = np.zeros((3, n_episodes))
+        self.spent, self.balance = np.zeros((2, n_episodes))
+        self.hit = np.zeros(n_episodes, bool)
 
     @property
     def steps_left(self) -> int:

@@ -158,7 +158,7 @@ def test_a_model_for_another_game_is_listed_in_the_failures(plain, other, tmp_pa
     exam = Exam({"UCB": UCB(0.17)}, replace(GAME, **other), n_agents=2)
     board = leaderboard({"Mine": GymPrincipal(plain)}, Runner(tmp_path, n_jobs=1), exam, {})
     assert "Mine" not in board
-    assert f"a game with {next(iter(other))}=" in board.failures["Mine"]
+    assert f"trained with {next(iter(other))}=" in board.failures["Mine"]
 
 
 def test_another_librarys_model_must_be_told_its_game():
