@@ -99,7 +99,7 @@ def note_runs_in(folder: str) -> None:
 def _refuse_if_any_differs(records: list[Record], n_jobs: int) -> None:
     seeds_of_a_training = defaultdict(list)
     for record in records:
-        if "curve" in record.arrays and not record.run.prerequisite:
+        if len(record.arrays.get("curve", ())) and not record.run.prerequisite:
             seeds_of_a_training[json.dumps(record.about["settings"] | {"seed": 0})].append(record)
     checks = [joblib.delayed(_differing_test)(record) for record in filter(can_rescore, records)]
     checks += map(joblib.delayed(_differing_training), seeds_of_a_training.values())

@@ -18,10 +18,10 @@ class Shipped(Store):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "shipped")
         self.list_file = self.folder / "shipped.json"
-        listed = json.loads(self.list_file.read_bytes())
-        self.library: dict[str, str] = listed["source"]
+        listed = json.loads(self.list_file.read_bytes()) if self.list_file.exists() else {}
+        self.library: dict[str, str] = listed.get("source", {})
         """The digest of each of teachlib's files, as the authors vouch for it."""
-        self.files: dict[str, str] = listed["records"]
+        self.files: dict[str, str] = listed.get("records", {})
         """The file of each record, by its run's key."""
 
     def load(self, run: Run, origin: Origin | None = None) -> Record | None:

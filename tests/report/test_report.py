@@ -4,10 +4,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 
 from teachlib import IncentiveGame, report
 from teachlib.report import Claim, compare, compare_by_spread, estimate, paired
+from teachlib.report.plots import digest
 
 UCB_ROW = {"beta=0.17": 33, "beta=0.27": 47, "beta=0.42": 70, "beta=0.5": 80, "beta=0.67": 99}
 

@@ -23,7 +23,7 @@ def test_a_run_is_scored_with_its_weights_as_stored_and_repeats_exactly(tmp_path
     run = TeachingRun(TeachingGame(horizon=10), PPO(2), count=3)
     (record,) = Runner(tmp_path, n_jobs=1, progress=False).obtain([run])
     assert record.weights()["weights"].dtype == np.float16
-    assert run.replay(record) == pytest.approx(record["outcome"])
+    assert run.rescore(record)["outcome"] == pytest.approx(record["outcome"])
     assert (run.compute().arrays["curve"] == record["curve"]).all()
     hits, adjusted = record["moves"][:, 1].sum(), record["moves"][..., ::2].sum()
     assert (hits - adjusted) / (3 * run.test_agents) == pytest.approx(record["outcome"].mean())

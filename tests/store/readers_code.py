@@ -64,7 +64,6 @@ def copy_of_teachlib(folder):
     """The library with a book of no records. Python uses it when started in the folder."""
     shutil.copytree(PACKAGE, folder / "teachlib", ignore=shutil.ignore_patterns("*.pyc", "_book"))
     (folder / "results").mkdir()
-    (folder / "results/shipped.json").write_text('{"source": {}, "records": {}}')
     return folder
 
 

@@ -283,6 +283,7 @@ class Doubled(Variant):
 def test_with_a_revision_it_is_stored_goes_to_workers_and_trains_once(
     runner, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("teachlib.store.workers._WORTH_A_WORKER", 0)  # Or runs so small stay here.
     (tmp_path / "doubled.py").write_text(VOUCHED)
     monkeypatch.syspath_prepend(tmp_path)
     run = small_run(importlib.import_module("doubled").Doubled(), updates=2)
