@@ -11,9 +11,9 @@ from teachlib.report.tables import Table
 
 _ARROWS = {"above": "↑", "below": "↓"}
 _KEY = {
-    "above": "↑ Ours is clearly higher.",
-    "below": "↓ Ours is clearly lower.",
-    "misprint": "† A misprint, which we do not judge.",
+    "above": "↑ Ours is higher, beyond the range in the fold below.",
+    "below": "↓ Ours is lower, beyond the range in the fold below.",
+    "misprint": "† Probably a misprint, which we do not judge.",
 }
 _DOWNLOADED = COLUMNS[4:-1]
 
