@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
@@ -51,7 +52,7 @@ class GymPrincipal(Checked):
             self.trained_in = _training_env(self.model).get_attr("mdp")[0].game
         require_kind("trained_in", self.trained_in, IncentiveGame)
         if self.normalize is None:
-            _require_own_observations(_training_env(self.model), self.trained_in)
+            _require_own_observations(self.model, self.trained_in)
             self.normalize = False
         if self.normalize and not callable(self.normalize):
             raise SettingError(f"normalize must be a function or False, not {self.normalize!r}")
@@ -96,12 +97,20 @@ def _training_env(model: Any) -> Any:
     )
 
 
-def _require_own_observations(env: Any, game: IncentiveGame) -> None:
-    env.reset()
-    for step in range(game.horizon - 1):  # A whole episode would enter the training's log.
-        seen, *_ = env.step([step % len(game.levels)] * env.num_envs)
-        if not np.array_equal(seen, env.get_attr("seen")):
-            raise SettingError(
-                "A wrapper changed what this model saw while it learned. Give GymPrincipal "
-                "the function that does so as normalize, such as VecNormalize's normalize_obs."
-            )
+def _require_own_observations(model: Any, game: IncentiveGame) -> None:
+    env = _training_env(model)
+    # This play must not enter the running statistics that the model's observations depend on.
+    statistics = model.get_vec_normalize_env() or SimpleNamespace(training=False)
+    was_training = statistics.training
+    statistics.training = False
+    try:
+        env.reset()
+        for step in range(game.horizon - 1):  # A whole episode would enter the training's log.
+            seen, *_ = env.step([step % len(game.levels)] * env.num_envs)
+            if not np.array_equal(seen, env.get_attr("seen")):
+                raise SettingError(
+                    "A wrapper changed what this model saw while it learned. Give GymPrincipal "
+                    "the function that does so as normalize, such as VecNormalize's normalize_obs."
+                )
+    finally:
+        statistics.training = was_training

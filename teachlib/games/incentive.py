@@ -189,8 +189,7 @@ class IncentiveGame(Checked):
 
         gives_name = is_new or not isinstance(self.target, int)
         if table.targets is None:
-            if gives_name:
-                self._set("target", place(self.target, table.arms))
+            self._set("target", place(self.target, table.arms))
         elif self.ties == "lowest" or (gives_name and self.target is not None):
             raise SettingError('Rows that name their own targets need target=None, ties="random".')
         elif gives_name:

@@ -74,19 +74,30 @@ class RewardTable:
         return rewards
 
 
-def place(target: object, arms: tuple[str, ...]) -> int:
-    """The place, from 0, of the column that a target names."""
-    if isinstance(target, Integral):
+class Place(int):
+    """A column's place, from 0. It keeps the `name`, to find that column in another table too."""
+
+    name: str
+
+
+def place(target: object, arms: tuple[str, ...]) -> Place:
+    """The place of the column that a target names."""
+    if isinstance(target, Place):
+        target = target.name
+    elif isinstance(target, Integral) and not isinstance(target, bool):
         # A number is a place, unless it could as well mean another column, as 2 could mean "arm2".
         numbered = [at for at, arm in enumerate(arms) if str(target) in re.findall(r"\d+", arm)]
         if numbered in ([], [target]):
-            return int(target)
+            target = dict(enumerate(arms)).get(int(target), target)
     if not isinstance(target, str) or _plain(target) not in arms:
         raise SettingError(
             f"A target must be the name of a column of base_rewards, one of {arms}, not "
-            f"{target!r}. Give one for all rows as target=, or each row's own in a column `target`."
+            f"{target!r}. Give one for all rows as target=, or one in every row of a column "
+            "`target`. A place from 0 will do for target=, unless a column's name has that number."
         )
-    return arms.index(_plain(target))
+    found = Place(arms.index(_plain(target)))
+    found.name = _plain(target)
+    return found
 
 
 def _plain(name: object) -> str:
@@ -120,7 +131,7 @@ def _numbers(frame: pd.DataFrame, largest: float) -> pd.DataFrame:
             f"Column {frame.columns[arm]!r} of base_rewards has '{frame.iloc[row, arm]}' in row "
             f"{frame.index[row]}, but a reward must be a number within {largest:g} of 0, on the "
             "scale of the payments. Drop a column that is no arm, such as IDs. Scale percentages "
-            "and ratings to run from 0 to 1, or raise `levels`. Give read_csv decimal=',' for "
-            "numbers such as 0,5, and `skiprows` for lines above the header."
+            "and ratings to run from 0 to 1. Give read_csv decimal=',' for numbers such as "
+            "0,5, and `skiprows` for lines above the header."
         )
     return numbers

@@ -247,7 +247,8 @@ class Chapter:
     def save(self) -> None:
         """Write `<chapter>.csv`, and any claims, to `output_dir`. Call it last.
 
-        If the tables and figures were made under different parameters, it touches no file.
+        If the tables and figures were made under different parameters, it refuses. Their own
+        files are written when they are shown, so each is as you last saw it.
         """
         self._refuse_a_mixture()
         if not self.output_dir:
@@ -268,7 +269,7 @@ class Chapter:
                     for value, names in values.groupby(values, sort=False).groups.items()
                 )
                 raise ParameterError(
-                    f"Nothing was saved. These were made under different parameters:\n{made}\n"
+                    f"The CSV was not saved. These were made under different parameters:\n{made}\n"
                     "Redo those that are out of date, or rerun the set-up cell and all below it."
                 )
 

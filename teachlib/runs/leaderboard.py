@@ -46,6 +46,7 @@ class Leaderboard(Board[Entry]):
     """Entries by name, best first. `failures` says why any is missing."""
 
     exam: Exam
+    runner: Runner
     own: list[str]
     """The names of your own entries."""
     entrants: dict[str, Entrant]
@@ -125,6 +126,7 @@ def leaderboard(
     """
     own = own or {}
     exam = exam or Exam()
+    runner = runner or Runner()
     if learners is None:
         learners = _default_learners(exam)
     _check_learners(learners)
@@ -134,7 +136,7 @@ def leaderboard(
     pairs = [(entrant, exam) for entrant in entrants.values()]
     entries = {}
     failures = {}
-    for name, entry in zip(entrants, score(pairs, runner or Runner(), in_detail=True), strict=True):
+    for name, entry in zip(entrants, score(pairs, runner, in_detail=True), strict=True):
         if isinstance(entry, Entry):
             entries[name] = entry
         else:
@@ -142,6 +144,7 @@ def leaderboard(
     report_failures(failures)
     board = Leaderboard(sorted(entries.items(), key=lambda e: -e[1].scores.mean()), failures)
     board.exam = exam
+    board.runner = runner
     board.own = [name for name in board if name in own]
     board.entrants = {name: entrants[name] for name in board}
     return board
@@ -183,10 +186,11 @@ def over_seeds(
     Each of the board's learners trains with every seed, and each seed sits the board's exam on its
     first `n_agents`, after `shots` if those are given. That gives the shape `(seeds, agents)`. A
     rule has `(agents,)`. Any other principal counts as one seed, `(1, agents)`, which decides no
-    claim. The book stores its seeds' scores on 200 agents; on more, they train again.
+    claim. The book stores its seeds' scores on 200 agents; on more, they train again. The
+    `runner` is by default the board's.
     """
     exam = board.exam.shortened(n_agents)
     if shots is not None:
         exam = replace(exam, shots=shots)
-    means = suite_scores(board.entrants, [exam], runner, seeds).overall()
+    means = suite_scores(board.entrants, [exam], runner or board.runner, seeds).overall()
     return dict(sorted(means.items(), key=lambda pair: -pair[1].mean()))

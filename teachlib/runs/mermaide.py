@@ -274,11 +274,12 @@ def scores(records: list[Record], test: str, adapted: bool = True) -> Floats:
 
 def principal_of(record: Record) -> Principal:
     """The run's trained principal, ready for `game.play`. Given shots, it follows Algorithm 2."""
-    return record.run.principal(record)
+    return record.known_run.principal(record)
 
 
 def world_model_of(record: Record) -> WorldModel:
     """The run's trained world model."""
+    run = record.known_run
     if not (weights := Learner.from_arrays(record.weights()).world_model):
-        raise SettingError(f"{record.run.method} has no world model. WM-RL and MERMAIDE do.")
-    return WorldModel(record.run.game, weights, network=record.run.variant.world_network)
+        raise SettingError(f"{run.method} has no world model. WM-RL and MERMAIDE do.")
+    return WorldModel(run.game, weights, network=run.variant.world_network)

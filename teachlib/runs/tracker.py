@@ -97,4 +97,4 @@ class TrackerRun(Run, Checked):
 
 def tracker_of(record: Record) -> Tracker:
     """The run's trained principal, ready for `game.play`."""
-    return record.run.principal(record)
+    return record.known_run.principal(record)

@@ -39,6 +39,16 @@ class Record:
         return self.arrays[name]
 
     @property
+    def known_run(self) -> Any:
+        """Its `run`, for code that cannot do without one."""
+        if self.run is None:
+            raise RunError(
+                "This record was opened by its file, so it has no run. Make a run with its "
+                "settings, and call run.principal(record)."
+            )
+        return self.run
+
+    @property
     def cpu_seconds(self) -> float:
         """The time that it took, with that of its prerequisite."""
         return float(self.about["cpu_seconds"] + self.about.get("prerequisite_seconds", 0))

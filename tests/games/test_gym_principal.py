@@ -171,3 +171,13 @@ def test_a_copy_leaves_the_environment_behind_and_the_model_keeps_it():
     model.get_env().lock = threading.Lock()
     assert own_copy(GymPrincipal(model)).model.policy is not model.policy
     model.learn(30)
+
+
+def test_the_check_leaves_the_running_statistics_as_they_were():
+    env = VecNormalize(envs())
+    model = trained(env)
+    count = env.obs_rms.count
+    with pytest.raises(ValueError, match="A wrapper changed"):
+        GymPrincipal(model)
+    assert env.obs_rms.count == count
+    assert env.training

@@ -1,6 +1,7 @@
 """How a reader's table is read, and dealt into training, validation and test."""
 
 import io
+import pickle
 from collections import Counter
 from dataclasses import replace
 
@@ -169,3 +170,19 @@ def test_a_split_without_rows_is_refused_and_borrows_none():
     for split in {"train", "validation", "test"} - set(game.base_rewards.splits):
         with pytest.raises(ValueError, match=f"no rows for the split '{split}'"):
             game.population(1, split=split)
+
+
+@pytest.mark.parametrize("arms", [ARMS, ["arm1", "arm2", "arm3", "arm4"], ["1", "2", "3", "4"]])
+def test_a_target_keeps_its_column_when_the_table_is_replaced(arms):
+    frame = UNIFORM.set_axis(arms, axis=1)
+    game = pickle.loads(pickle.dumps(IncentiveGame(base_rewards=frame, target=arms[2])))
+    assert replace(game, cost=2).target == 2
+    assert replace(game, base_rewards=frame[arms[::-1]]).target == 1
+    with pytest.raises(ValueError, match=f"not '{arms[2]}'"):
+        replace(game, base_rewards=frame.rename(columns={arms[2]: "other"}))
+
+
+@pytest.mark.parametrize("target", [True, 4, -1])
+def test_a_target_that_is_no_column_is_refused_as_it_was_typed(target):
+    with pytest.raises(ValueError, match=f"not {target}"):
+        IncentiveGame(base_rewards=UNIFORM, target=target)
