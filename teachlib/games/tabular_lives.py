@@ -69,6 +69,9 @@ class Lives:
         self.reward = world.rewards[entries]
         self.system_reward = world.system_rewards[entries]
         self.terminal = world.terminal[entries] > 0
+        # A rule that changed these in place would change its own outcome.
+        for shown in (self.state, self.arrival, self.reward, self.system_reward, self.terminal):
+            shown.flags.writeable = False
 
     def _results(self) -> Ints:
         """Which of its possible results each agent's action has."""

@@ -75,11 +75,12 @@ def _check(module: nn.Module, inputs: Tensor, shape: tuple[int, ...]) -> None:
             f"{name}.forward must return a pair: logits (steps, episodes, outputs), here {shape}, "
             f"and its state. The first part of what it returned has the shape {together.shape}."
         )
-    _, state = module(inputs[:1, 2:], None)
-    alone, _ = module(inputs[1:, 2:], state)
-    if not torch.allclose(alone, together[1, 2], atol=1e-5):
+    first, state = module(inputs[:1, 2:], None)
+    second, _ = module(inputs[1:, 2:], state)
+    if not torch.allclose(torch.cat([first, second]), together[:, 2:], atol=1e-5):
         raise SettingError(
             f"{name} gives one episode other logits step by step than in a whole batch. It must "
             "go on from the state that it is given, take the steps on the first axis (no "
-            "batch_first), and use no dropout, batch norm or later step."
+            "batch_first), and use no dropout, batch norm or later step. Attention needs a "
+            "causal mask."
         )

@@ -1,6 +1,7 @@
 """The choices that make MERMAIDE what it is, each in a place where it can be changed."""
 
 from dataclasses import dataclass
+from inspect import getattr_static
 
 import numpy as np
 from scipy.special import softmax
@@ -101,6 +102,18 @@ class Variant:
     def world_loss(self, logits: Tensor, arms: Tensor) -> Tensor:
         """The loss of logits `(episodes, steps, arms)` for the pulls `(episodes, steps)`."""
         return WorldModel.loss(logits, arms)
+
+
+def require_a_change(variant: Variant) -> None:
+    """Refuse a variant that has parts of its own but overrides none, as after a misspelling."""
+    parts = {name for name in dir(variant) if not name.startswith("_")} - {"revision"}
+    known = parts & vars(Variant).keys()
+    overrides = any(getattr_static(variant, name) is not vars(Variant)[name] for name in known)
+    if parts != known and not overrides:
+        raise SettingError(
+            f"{type(variant).__name__} would be MERMAIDE itself, since nothing calls "
+            f"{sorted(parts - known)}. A variant overrides some of {sorted(known)}."
+        )
 
 
 def checked_features(variant: Variant, seen: Seen, width: int | None = None) -> Floats:

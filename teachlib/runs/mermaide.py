@@ -15,7 +15,7 @@ from teachlib.games.incentive import IncentiveGame, Population, Principal
 from teachlib.games.moves import own_copy
 from teachlib.limits import Checked, NonNegative, Range, SettingError, require, require_device
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
-from teachlib.principals.variant import Variant
+from teachlib.principals.variant import Variant, require_a_change
 from teachlib.principals.world_model import WorldModel
 from teachlib.runs.paper import SEEDS, TEST_AGENTS, ExamAgents, Shots, family_of
 from teachlib.store.identity import in_library
@@ -52,6 +52,8 @@ class MermaideTraining(Run, Checked):
                 f"Mine(), not {self.method!r}"
             )
         super().__post_init__()
+        if not in_library(type(self.variant)):
+            require_a_change(self.variant)
         episodes = max(25, self.n_train_agents * self.recipe.episodes)
         require("n_train_agents x episodes", episodes, 1, 2_000)
         require("n_train_agents x episodes x horizon", episodes * self.game.horizon, 1, 400_000)

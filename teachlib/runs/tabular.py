@@ -74,6 +74,8 @@ class TabularRun(WorldRun):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_kind("world", self.world, TabularWorld)
+        if not isinstance(self.learner, PPO | SAC):
+            raise SettingError(f"learner must be a PPO or a SAC, not {self.learner!r:.60}")
         lives = getattr(self.learner, "replay_agents", self.learner.agents_per_update)
         n_choices = self.world.chances[..., 0].size
         require("states x actions", n_choices, 1, MAX_CHOICES)

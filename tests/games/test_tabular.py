@@ -236,3 +236,12 @@ def test_the_gymnasium_environment_pays_the_outcome_in_the_worlds_own_units():
 def test_an_illegal_action_is_called_an_action():
     with pytest.raises(SettingError, match="returned action 2; it must be a whole number, 0 to 1"):
         TabularWorld(ONWARDS, 0, 0, agent=partial(Diarist, action=2))
+
+
+def test_a_rule_cannot_change_the_reward_that_it_is_scored_by():
+    def careless(lives):
+        lives.system_reward[:] += 100
+        return 0
+
+    with pytest.raises(ValueError, match="read-only"):
+        lake().play(careless, AGENTS)

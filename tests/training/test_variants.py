@@ -226,6 +226,18 @@ class Forgets(LSTM):
         return super().forward(inputs, None)
 
 
+class SeesAhead(nn.Module):
+    """Every step reads the mean of all the inputs at hand, as attention without a mask does."""
+
+    def __init__(self, n_inputs, n_outputs):
+        super().__init__()
+        self.head = nn.Linear(n_inputs, n_outputs)
+
+    def forward(self, inputs, state):
+        so_far = inputs if state is None else torch.cat([state, inputs])
+        return self.head(inputs + so_far.mean(dim=0)), so_far
+
+
 def lstm_with(**options):
     return {"policy_network": lambda _, *shape: LSTM(*shape, **options)}
 
@@ -246,6 +258,9 @@ def lstm_with(**options):
         ({"policy_network": lambda _, n, __: nn.Linear(n, 3)}, r"forward\(inputs, state\)"),
         ({"world_network": OnlyLogits}, "OnlyLogits.forward must return a pair"),
         ({"policy_network": Forgets}, "go on from the state"),
+        ({"policy_network": SeesAhead}, "causal mask"),
+        ({"feature": lambda _, seen: seen.chances}, r"nothing calls \['feature'\]"),
+        ({"meta_learn": False, "revision": 1}, r"nothing calls \['meta_learn'\]"),
         (lstm_with(batch_first=True), "no batch_first"),
         (lstm_with(num_layers=2, dropout=0.5), "no dropout"),
         (lstm_with(bidirectional=True), "later step"),
