@@ -58,7 +58,7 @@ _STYLES: dict[str, tuple[int, Any]] = {
     "Baseline2": (2, "-."),
     "Baseline3": (3, (0, (5, 1))),
     "No adjustment": (7, ":"),
-    "Threshold": (5, "-"),
+    "Threshold": (4, (0, (2, 2))),  # It lies almost on RL2RL, which must show through.
     "Signposts": (1, "--"),
 }
 
