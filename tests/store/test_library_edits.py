@@ -26,7 +26,7 @@ try:
 except BookError as error:
     print(error)
 """
-FIELD = "    budget: float | None = None\n"
+FIELD = "    cost: NonNegative = 1.0\n"
 PARAMETERS = "results_dir = 'mine'\nn_jobs = 1"
 
 
