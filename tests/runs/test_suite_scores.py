@@ -5,8 +5,10 @@ import pytest
 
 from teachlib import UCB, EpsilonGreedy, Exam, IncentiveGame, MermaideRun, Reactive, Recipe, Runner
 from teachlib.limits import SettingError
+from teachlib.runs import RunError, Store
 from teachlib.runs.generalist import GeneralistRun
 from teachlib.runs.leaderboard import leaderboard, over_seeds
+from teachlib.runs.mermaide import principal_of
 from teachlib.runs.suite import suite_exams, suite_scores
 from teachlib.training.generalist import Schooling
 
@@ -73,3 +75,18 @@ def test_a_boards_own_principal_still_adapts_when_it_is_given_shots_later(runner
     with_shot = suite_scores(own, [Exam(TESTS, GAME, 8, shots=1)], runner).overall()["Mine"]
     assert (with_shot != board["Mine"].scores.mean(axis=0)).any()
     assert (over_seeds(board, runner, shots=1)["Mine"] == with_shot).all()
+
+
+def test_over_seeds_stores_where_the_board_did(runner, tmp_path, monkeypatch):
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    board = leaderboard(runner=runner, exam=Exam(TESTS, GAME, 8))
+    over_seeds(board, shots=1)
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_a_record_opened_by_its_file_says_how_to_play_it(runner):
+    run = MermaideRun("MF-RL", UCB(0.3), 1, Recipe(1, size=4), GAME, 2, TESTS, 2)
+    (record,) = runner.obtain([run])
+    with pytest.raises(RunError, match=r"run.principal\(record\)"):
+        principal_of(Store(record.path.parents[1]).open(record.path))
