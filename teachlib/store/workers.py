@@ -2,6 +2,7 @@
 
 import os
 import signal
+import warnings
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
@@ -28,6 +29,8 @@ class Worker:
     """
 
     def __init__(self) -> None:
+        # Between runs, loky replaces a process that has grown by 300 MB. Nothing is lost by that.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         self._our_end, self._its_end = Pipe()
         self._renew()
 
