@@ -17,6 +17,7 @@ parts:
       - file: notebooks/rl2rl_table_1
       - file: notebooks/rl2rl_figure_2
       - file: notebooks/rl2rl_figure_3
+      - file: notebooks/rl2rl_worlds
   - caption: Beyond the papers
     chapters:
       - file: notebooks/leaderboard
@@ -41,8 +42,10 @@ parts:
       - file: book/manual/run-store
       - file: book/manual/binder
       - file: book/manual/your-own
+      - file: book/manual/variants
       - file: book/manual/shots
       - file: book/manual/learners
+      - file: book/manual/worlds
       - file: book/manual/gymnasium
       - file: book/manual/architecture
       - file: book/manual/speed

@@ -5,16 +5,21 @@ from typing import Any
 
 from teachlib.store import held  # noqa: F401  It must see every other module being imported.
 
+__version__ = "2.0.0"
+
 HOMES = {
     "UCB": "agents.bandits",
     "EpsilonGreedy": "agents.bandits",
     "OneAtATime": "agents.single",
     "IncentiveGame": "games.incentive",
     "TeachingGame": "games.teaching",
+    "TabularWorld": "games.tabular",
     "Reactive": "principals.rules",
     "WorldModel": "principals.world_model",
+    "Variant": "principals.variant",
     "Recipe": "training.recurrent",
     "MermaideRun": "runs.mermaide",
+    "TabularRun": "runs.tabular",
     "Runner": "store.runner",
     "leaderboard": "runs.leaderboard",
     "teaching_leaderboard": "runs.teaching_leaderboard",

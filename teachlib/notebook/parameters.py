@@ -1,20 +1,21 @@
 """The parameters that many notebooks share, and the check that runs before any work."""
 
-import difflib
 import math
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from teachlib.games.incentive import MAX_STEPS
 from teachlib.limits import Expected
-from teachlib.notebook.declared import INJECTED, Parameter, as_typed, declared_in, kind_like
+from teachlib.notebook.declared import INJECTED, Parameter, declared_in, kind_like, nearest
 from teachlib.notebook.kinds import Kind, flag, folder, number, optional, several, text, whole
 
 _SEED = whole(0, 2**32 - 1)
+_UNREADABLE = (ValueError, TypeError, OverflowError, OSError, RuntimeError)
 
 PLUMBING: dict[str, Kind] = {
-    "output_dir": optional(folder()),
+    "output_dir": optional(folder(writable=True)),
     "retrain": flag(),
     "results_dir": folder(),
     "n_jobs": whole(-1, 1_024),
@@ -60,28 +61,42 @@ def kind_of(parameter: Parameter) -> Kind:
     return parameter.limited or PARAMETERS.get(parameter.name) or kind_like(parameter.example)
 
 
-def check_parameters(
-    namespace: Mapping[str, Any], names: Sequence[str], declared: Sequence[Parameter] = ()
-) -> dict[str, Any]:
-    """The named globals of a notebook, converted; or one `ParameterError` with every problem."""
-    values, problems = {}, list(_misspelt(namespace.get("In", ()), names))
-    lines = {parameter.name: parameter for parameter in declared}
-    for name in names:
-        kind = kind_of(lines.get(name, Parameter(name, "None", "")))
+def check_parameters(namespace: Mapping[str, Any], lines: Sequence[Parameter]) -> dict[str, Any]:
+    """These globals of a notebook, converted; or one `ParameterError` with every problem."""
+    values = {}
+    problems = list(_misspelt(namespace.get("In", ()), [line.name for line in lines]))
+    for line in lines:
+        name = line.name
+        kind = kind_of(line)
         if name not in namespace:
             problems.append(f"{name} is not set. It takes {kind.accepts}.")
             continue
-        value = as_typed(name, namespace[name])
+        value = namespace[name]
         try:
             values[name] = kind.read(value)
-        except (ValueError, TypeError, OverflowError, OSError, RuntimeError):
+        except _UNREADABLE:
             problems.append(f"{name} must be {kind.accepts}, not {reprlib.repr(value)}.")
-            if name in lines and name in PARAMETERS and lines[name].default == repr(value):
+            if name in PARAMETERS and line.default == repr(value):
                 problems[-1] += " To give it another meaning, put limits in its comment."
     problems += _conflicts(values)
     if problems:
         raise ParameterError("\n".join(problems))
     return values
+
+
+def settings_of(lines: Sequence[Parameter], values: Mapping[str, Any]) -> dict[str, str]:
+    """The parameters that can change a result, as text that is equal where they mean the same.
+
+    It refuses nothing, since a reader may have given one of the names to something else.
+    """
+    settings = {}
+    for line in lines:
+        if line.name not in PLUMBING:
+            value = values.get(line.name)
+            with suppress(*_UNREADABLE):
+                value = kind_of(line).read(value)
+            settings[line.name] = repr(value)
+    return settings
 
 
 def _conflicts(values: dict[str, Any]) -> Iterator[str]:
@@ -90,10 +105,6 @@ def _conflicts(values: dict[str, Any]) -> Iterator[str]:
         size = math.prod(len(size) if isinstance(size, list) else size for size in sizes)
         if size > limit:
             yield f"{' x '.join(factors)} must be at most {limit:,} to fit in memory, not {size:,}."
-    if isinstance(values.get("target"), int) and "base_rewards" in values:
-        n_arms = len(values.get("base_rewards") or range(10))
-        if values["target"] >= n_arms:
-            yield f"target must be one of the arms, 0 to {n_arms - 1}, not {values['target']}."
     if values.get("n_jobs") == 0:
         yield "n_jobs must be a number of processes, or -1 for one on each core, not 0."
 
@@ -105,8 +116,7 @@ def _misspelt(history: Sequence[str], names: Sequence[str]) -> Iterator[str]:
         if cell.startswith(INJECTED):
             for name in assigned:
                 if name not in names and not name.startswith("PAPERMILL_"):
-                    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
-                    hint = f" Did you mean {nearest[0]}?" if nearest else ""
+                    hint = nearest(name, names)
                     yield f"{name} is not a parameter.{hint} The parameters: {', '.join(names)}."
             return
         if set(names) <= set(assigned):

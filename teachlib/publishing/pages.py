@@ -3,7 +3,6 @@
 A question with no answer raises an error, and that fails the build.
 """
 
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
@@ -16,12 +15,13 @@ from nbformat import NotebookNode
 
 from teachlib.notebook.parameters import PARAMETERS, SIZE_LIMITS
 from teachlib.publishing import notebooks
-from teachlib.report import read_cells, scorecard, tables
+from teachlib.publishing.outputs import cells_in
+from teachlib.report import distinct, tables
 
 _MEMBERS = """
    :members:
    :inherited-members: Run, dict, Protocol
-   :exclude-members: compute_from, rescore, prerequisite"""
+   :exclude-members: compute_from, rescore, retrain, prerequisite"""
 
 _LEADS = (-20, 45)
 
@@ -35,75 +35,47 @@ class Book:
 
     def cells(self, chapter: str, **labels: str) -> pd.DataFrame:
         """The lines of a chapter's CSV that have these labels, such as `row="RB"`."""
-        cells = read_cells([io.StringIO("".join(self._written(chapter).results))])  # type: ignore[list-item]
+        cells = cells_in(self._written(chapter))
         for name, label in labels.items():
             cells = cells[cells[name] == label]
-        if labels and cells.empty:
-            raise LookupError(f"{chapter}.csv has no line with {labels}.")
         return cells
-
-    def value(self, chapter: str, digits: int = 0, of: str = "value", **labels: str) -> str:
-        """One cell's `value`, or another of its columns."""
-        return f"{self._cell(chapter, labels)[of]:z.{digits}f}"
 
     def estimate(self, chapter: str, digits: int = 1, **labels: str) -> str:
         """One cell's value and standard error."""
         cell = self._cell(chapter, labels)
-        return f"{cell['value']:z.{digits}f}&nbsp;±&nbsp;{cell['stderr']:.{digits}f}"
-
-    def interval(self, chapter: str, digits: int = 1, **labels: str) -> str:
-        """One cell's value, with its `low` and `high` in brackets."""
-        value, low, high = (
-            self.value(chapter, digits, of, **labels) for of in ("value", "low", "high")
-        )
-        return f"{value} ({low}&nbsp;to&nbsp;{high})"
+        return f"{cell.value:z.{digits}f}&nbsp;±&nbsp;{cell.stderr:.{digits}f}"
 
     def lead(self, rival: str, chapter: str, **labels: str) -> str:
         """One cell as a labelled bar from 0, with its interval. All such bars share one scale."""
-        cell, (least, most) = self._cell(chapter, labels), _LEADS
-        if not least <= cell["low"] <= cell["high"] <= most:
+        cell = self._cell(chapter, labels)
+        least, most = _LEADS
+        if not least <= cell.low <= cell.high <= most:
             raise ValueError(f"The lead over {rival} is off the scale, {least} to {most}.")
         zero, value, low, high = (
             f"{(x - least) / (most - least):.1%}" for x in (0, *cell[["value", "low", "high"]])
         )
+        interval = f"{cell.value:z.1f} ({cell.low:z.1f}&nbsp;to&nbsp;{cell.high:z.1f})"
         return (
-            f'<div class="teachlib-lead"><span>{escape(rival)}</span><b>{cell["value"]:+z.1f}</b>'
-            f'<svg role="img" aria-label="{self.interval(chapter, 1, **labels)}">'
+            f'<div class="teachlib-lead"><span>{escape(rival)}</span><b>{cell.value:+z.1f}</b>'
+            f'<svg role="img" aria-label="{interval}">'
             f'<line class="bar" x1="{zero}" x2="{value}" y1="50%" y2="50%"/>'
             f'<line x1="{low}" x2="{high}" y1="50%" y2="50%"/>'
             f'<line class="zero" x1="{zero}" x2="{zero}" y2="100%"/></svg></div>'
         )
-
-    def matching(self, *chapters: str, rows: str = ".*") -> str:
-        """Such as "27 of 30": the sound published numbers that match, in the rows that fit."""
-        cells = pd.concat(map(self.cells, chapters))
-        counts = scorecard(cells[cells["row"].str.fullmatch(rows)]).sum()
-        return f"{counts['match']} of {counts['match'] + counts['differ']}"
-
-    def claim(self, chapter: str, words: str) -> dict[str, str]:
-        """The one claim that holds these words, with its `evidence` and `verdict`."""
-        found = self._claims(chapter, words)
-        if len(found) > 1:
-            raise LookupError(f"{len(found)} claims of {chapter} say {words!r}, and one should.")
-        return found[0]
-
-    def holding(self, chapter: str, words: str = "") -> str:
-        """Such as "2 of 3": how many of the claims with these words hold."""
-        verdicts = [claim["verdict"] for claim in self._claims(chapter, words)]
-        return f"{verdicts.count('holds')} of {len(verdicts)}"
-
-    def verdict(self, chapter: str, words: str) -> str:
-        return tables.badge(self.claim(chapter, words)["verdict"])
 
     def scorecard(self, *parts: str) -> str:
         """The papers' claims in these parts of the contents, each with its verdict and a link."""
         rows = []
         for chapter in self._chapters(*parts):
             link = f"[{self._title(chapter).partition(':')[0]}](/notebooks/{chapter}.ipynb)"
-            counts = scorecard(self.cells(chapter)).sum()
-            if judged := counts["match"] + counts["differ"]:
-                matching = f"{counts['match']}&nbsp;of&nbsp;{judged} match"
-                rows.append(("The published numbers", matching, link))
+            judged = distinct(self.cells(chapter)).query("verdict not in ['', 'misprint']")
+            row_tests = judged.groupby(["block", "row"])["joint_p"].first().dropna()
+            for what, passed, verb in [
+                ("The published numbers", judged["verdict"] == "matches", "match"),
+                ("The published rows, each taken whole", row_tests >= 0.05, "pass"),
+            ]:
+                if len(passed):
+                    rows.append((what, f"{passed.sum()}&nbsp;of&nbsp;{len(passed)} {verb}", link))
             rows += [
                 (tables.literal(claim["claim"]), tables.badge(claim["verdict"]), link)
                 for claim in self._written(chapter).claims
@@ -138,20 +110,16 @@ class Book:
     def training_times(self) -> str:
         """The shipped runs and their processor time, by kind."""
         from teachlib.runs import SHIPPED
-        from teachlib.studies import catalogue  # Only this page waits for PyTorch.
 
-        records = filter(None, map(SHIPPED.load, catalogue.book_runs()))
-        times = pd.DataFrame([(f"`{r.run.kind}`", r.about["cpu_seconds"] / 60) for r in records])
-        sums = times.groupby(0, sort=False)[1].agg(["size", "sum"])
-        sums.loc["Total"] = sums.sum()
-        rows = [
-            (kind, f"{runs:.0f}", f"{minutes:.1f}") for kind, runs, minutes in sums.itertuples()
-        ]
+        minutes = pd.Series({p: SHIPPED.open(p).about["cpu_seconds"] / 60 for p in SHIPPED.paths()})
+        kinds = [*minutes.groupby(lambda path: f"`{path.parent.name}`"), ("Total", minutes)]
+        rows = [(kind, len(each), f"{each.sum():.1f}") for kind, each in kinds]
         return _markdown_table(rows, "Kind of run", "Runs", "Minutes on one core")
 
     def api(self, module: str, names: str = "") -> str:
         """These names of a module, or all that it exports, from their docstrings."""
-        loaded, entries = import_module(module), []
+        loaded = import_module(module)
+        entries = []
         for name in names.split() or loaded.__all__:
             is_class = isinstance(getattr(loaded, name), type)
             kind, members = ("class", _MEMBERS) if is_class else ("function", "")
@@ -175,24 +143,18 @@ class Book:
     def _written(self, chapter: str) -> NotebookNode:
         return self._read(chapter).metadata.teachlib
 
-    def _claims(self, chapter: str, words: str) -> list[dict[str, str]]:
-        found = [claim for claim in self._written(chapter).claims if words in claim["claim"]]
-        if not found:
-            raise LookupError(f"No claim of {chapter} says {words!r}.")
-        return found
-
     def _title(self, chapter: str) -> str:
         return str(self._read(chapter).cells[0].source.splitlines()[0].removeprefix("# "))
 
     def _cell(self, chapter: str, labels: dict[str, str]) -> pd.Series:
         cells = self.cells(chapter, **labels)
-        if len(cells) > 1:
+        if len(cells) != 1:
             raise LookupError(f"{chapter}.csv has {len(cells)} lines with {labels}, not one.")
         return cells.iloc[0]
 
 
-def _markdown_table(rows: Iterable[Iterable[str]], *header: str) -> str:
+def _markdown_table(rows: Iterable[Iterable[object]], *header: str) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(
-        "| " + " | ".join(c.replace("|", r"\|") for c in line) + " |" for line in lines
+        "| " + " | ".join(str(c).replace("|", r"\|") for c in line) + " |" for line in lines
     )

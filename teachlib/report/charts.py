@@ -22,14 +22,20 @@ def panels(
     xlabel: str = "",
     ylabel: str = "",
     *,
-    rows: int = 1,
-    height: float = 3.4,
+    rows: int | None = None,
+    height: float | None = None,
     sharey: bool | Literal["row"] = True,
 ) -> tuple[Figure, dict[Any, Axes]]:
-    """A figure as wide as the page, and its titled panels by key."""
+    """A figure, and its titled panels by key. They are stacked, so that they fit a phone.
+
+    With fewer `rows` they stand side by side, in a wider figure. `height` is the whole figure's,
+    in inches, and by default it grows with the rows.
+    """
     titles = titles if isinstance(titles, Mapping) else {key: str(key) for key in titles}
-    shape = rows, -(-len(titles) // rows)
-    figure, grid = plt.subplots(*shape, figsize=(WIDTH, height), sharey=sharey, squeeze=False)
+    rows = rows or len(titles)
+    columns = -(-len(titles) // rows)
+    size = (WIDTH if columns == 1 else 7.2, height or 1.2 + 1.8 * rows)
+    figure, grid = plt.subplots(rows, columns, figsize=size, sharey=sharey, squeeze=False)
     for axes, title in zip(grid.flat, titles.values(), strict=False):
         axes.set_title(pretty(title), parse_math=False)
     plt.setp(grid[-1], xlabel=xlabel)
@@ -37,41 +43,40 @@ def panels(
     return figure, dict(zip(titles, grid.flat, strict=False))
 
 
-def legend(figure: Figure, columns: int = 4, more: Sequence[Artist] = ()) -> None:
+def legend(figure: Figure, columns: int = 3, more: Sequence[Artist] = ()) -> None:
     """One legend above the figure, with each label of its panels once, and `more` marks."""
     marks = [mark for axes in figure.axes for mark in axes.get_legend_handles_labels()[0]]
     hidden = [line for axes in figure.axes for line in axes.lines if line not in marks]
     # Matplotlib takes every label that starts with an underscore for one of its own.
     marks += [m for m in hidden if not re.match("_child|_no_?legend|$", str(m.get_label()))]
     named = {pretty(mark.get_label()): mark for mark in [*marks, *more]}
-    spacing: dict[str, Any] = {"ncols": columns, "columnspacing": 1.2}
-    drawn = figure.legend(named.values(), [" "] * len(named), loc="outside upper center", **spacing)
-    for text, label in zip(drawn.get_texts(), named, strict=True):
-        text.set_text(label)
-        text.set_parse_math(False)
+    drawn = figure.legend(
+        named.values(), named, loc="outside upper center", ncols=columns, columnspacing=1.2
+    )
+    plt.setp(drawn.get_texts(), parse_math=False)
 
 
 def points(
     axes: Axes, means: Mapping[Any, ArrayLike | Estimate], shift: float = 0, **style: Any
 ) -> None:
     """For each x, the mean of its scores with a 95% interval. Text is spaced evenly along x."""
-    found = [m if isinstance(m, Estimate) else estimate(m) for m in means.values()]
+    found = pd.DataFrame([m if isinstance(m, Estimate) else estimate(m) for m in means.values()])
     named = all(isinstance(x, str) for x in means)
     places = np.arange(len(means)) if named else np.array(list(means))
-    reach = np.nan_to_num([mean.high - mean.value for mean in found])
+    reach = np.nan_to_num(found.high - found.value)
     usual: dict[str, Any] = {"marker": "o", "markersize": 4, "linewidth": 1.3}
-    axes.errorbar(places + shift, [mean.value for mean in found], reach, **usual | style)
+    axes.errorbar(places + shift, found.value, reach, **usual | style)
     if named:
         axes.set_xticks(places, [x.rpartition("=")[2] for x in means], parse_math=False)
 
 
 def bars(axes: Axes, scores: Mapping[str, ArrayLike]) -> None:
     """A bar for each name, with its mean score written out and its 95% interval."""
-    means = [estimate(each) for each in scores.values()]
-    values, reach = [m.value for m in means], np.nan_to_num([m.high - m.value for m in means])
-    drawn = axes.barh(range(len(means)), values, xerr=reach, color=PALETTE[5])
-    axes.bar_label(drawn, [f"{value:z.1f}" for value in values], padding=4)
-    axes.set_yticks(range(len(means)), [pretty(name) for name in scores], parse_math=False)
+    means = pd.DataFrame([*map(estimate, scores.values())])
+    reach = np.nan_to_num(means.high - means.value)
+    drawn = axes.barh(means.index, means.value, xerr=reach, color=PALETTE[5])
+    axes.bar_label(drawn, fmt="{:z.1f}", padding=4)
+    axes.set_yticks(means.index, [pretty(name) for name in scores], parse_math=False)
     axes.invert_yaxis()
     axes.margins(x=0.3)
     axes.grid(False, axis="y")
@@ -82,14 +87,13 @@ def curves(axes: Axes, by_seed: ArrayLike, smooth: int = 1, **style: Any) -> Non
     import seaborn  # Most chapters need not wait for it.
 
     table = pd.DataFrame(np.atleast_2d(by_seed).T).rolling(smooth, 1, center=True).mean()
-    long = table.set_axis(table.index + 1).melt(ignore_index=False)["value"]
-    faint = {"alpha": 0.12, "linewidth": 0}
+    long = table.melt(ignore_index=False)
     seaborn.lineplot(
-        x=long.index.to_numpy(),
-        y=long.to_numpy(),
+        x=long.index.to_numpy() + 1,
+        y=long["value"].to_numpy(),
         estimator=None if table.shape[1] == 1 else "mean",
         errorbar=lambda scores: (scores.min(), scores.max()),
-        err_kws=faint,
+        err_kws={"alpha": 0.12, "linewidth": 0},
         legend=False,
         ax=axes,
         **{"linewidth": 1.4} | style,

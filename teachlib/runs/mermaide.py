@@ -1,22 +1,27 @@
 """MERMAIDE's experiments as runs: train one method on one kind of agent, then test it on many."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import numpy as np
+import torch
 
-from teachlib.agents import EXP3, Agent
+from teachlib.agents.bandits import EXP3
+from teachlib.agents.protocol import Agent
 from teachlib.arrays import Array, Floats
-from teachlib.games.incentive import IncentiveGame, Population
-from teachlib.limits import SettingError, require, require_device
+from teachlib.games.incentive import IncentiveGame, Population, Principal
+from teachlib.games.moves import own_copy
+from teachlib.limits import Checked, NonNegative, Range, SettingError, require, require_device
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
+from teachlib.principals.variant import Variant, require_a_change
 from teachlib.principals.world_model import WorldModel
-from teachlib.runs.paper import SEEDS, TEST_AGENTS, family_of
-from teachlib.runs.scoring import Exam
+from teachlib.runs.paper import SEEDS, TEST_AGENTS, ExamAgents, Shots, family_of
 from teachlib.store.identity import in_library
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
-from teachlib.training.mermaide import Adapting, Practice, new_learner, scores_by_shots
+from teachlib.training.mermaide import Adapting, Rollouts
 from teachlib.training.recurrent import Learner, Recipe, Trainer
 
 STATED = Recipe(updates=240)
@@ -24,29 +29,39 @@ STATED = Recipe(updates=240)
 
 
 @dataclass(frozen=True)
-class MermaideTraining(Run):
+class MermaideTraining(Run, Checked):
     """One method, trained on agents that all run `agent`. Its record holds the `curve`.
 
     With `fresh_agents`, every update has `n_train_agents` new ones.
     """
 
-    method: str
+    method: str | Variant
     agent: Agent
     seed: int
     recipe: Recipe = field(default_factory=Recipe)
     game: IncentiveGame = field(default_factory=IncentiveGame)
-    n_train_agents: int = 15
+    n_train_agents: Annotated[int, Range(1, 200)] = 15
     fresh_agents: bool = field(default=False, kw_only=True)
 
     kind = "mermaide_training"
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise SettingError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        require("n_train_agents", self.n_train_agents, 1, 200, whole=True)
+        if not isinstance(self.method, Variant) and self.method not in list(METHODS):
+            raise SettingError(
+                f"method must be one of {', '.join(METHODS)}, or an instance of a Variant, such as "
+                f"Mine(), not {self.method!r}"
+            )
+        super().__post_init__()
+        if not in_library(type(self.variant)):
+            require_a_change(self.variant)
         episodes = max(25, self.n_train_agents * self.recipe.episodes)
         require("n_train_agents x episodes", episodes, 1, 2_000)
         require("n_train_agents x episodes x horizon", episodes * self.game.horizon, 1, 400_000)
+
+    @property
+    def variant(self) -> Variant:
+        """The method itself, where it was given by its name."""
+        return METHODS[self.method] if isinstance(self.method, str) else self.method
 
     @property
     def episodes(self) -> int:
@@ -56,22 +71,22 @@ class MermaideTraining(Run):
     def trainer(self, device: str = "cpu") -> Trainer:
         """An untrained learner in its loop. Call `update` on it to train step by step."""
         require_device(device)
-        method = METHODS[self.method]
-        learner = new_learner(self.game, method, self.recipe, self.seed, device)
+        method = self.variant
+        learner = Learner.new(self.game, method, self.recipe, self.seed, device)
         agents = self.game.population(self.n_train_agents, self.seed, "train")
         calls = 1 + method.meta_learns if self.fresh_agents else None  # MAML plays twice.
-        practice = Practice(self.game, self.agent, agents, method, learner.world_model, calls)
-        return Trainer(learner, practice, len(agents), self.recipe, method.meta_learns)
+        play = Rollouts(self.game, self.agent, agents, method, learner.world_model, calls)
+        return Trainer(learner, play, len(agents), self.recipe, method)
 
     def compute(self, device: str = "cpu") -> Result:
         trainer = self.trainer(device)
         return Result({"curve": trainer.train()}, trainer.learner.to_arrays())
 
-    def principal(self, record: Record) -> Adapting:
+    def principal(self, record: Record) -> Principal:
         """The trained principal, ready for `game.play`. Given shots, it follows Algorithm 2."""
         learner = Learner.from_arrays(record.weights())
         return Adapting(
-            METHODS[self.method],
+            self.variant,
             learner.policy,
             learner.world_model,
             trained_in=self.game,
@@ -84,15 +99,12 @@ class MermaideTraining(Run):
         return self.recipe.inner_rate
 
     def estimate_seconds(self) -> float:
-        method = METHODS[self.method]
+        method = self.variant
         meta = method.meta_learns * (3 if self.recipe.second_order else 0.6)
         return self._seconds(self.episodes * (1 + 0.6 * method.has_world_model + meta))
 
     def _seconds(self, episodes: float) -> float:
         return 1.2e-5 * episodes * self.game.horizon * (self.recipe.size / 128) ** 2
-
-    def headline(self, record: Record) -> float:
-        return float(record["curve"][-20:].mean())
 
     @property
     def ships_weights(self) -> bool:
@@ -104,10 +116,11 @@ class MermaideTraining(Run):
 class MermaideRun(MermaideTraining):
     """One method, trained on agents that all run `agent`, and tested by Algorithm 2.
 
-    The training is a run of its own, so another test uses the weights that are stored.
+    The training is a run of its own, so another test uses the weights that are stored. The test
+    plays `principal(record)`, so a subclass may return another principal there.
 
     Args:
-        method: MF-RL, MF-MAML, SB-RL, SB-MAML, WM-RL or MERMAIDE.
+        method: MF-RL, MF-MAML, SB-RL, SB-MAML, WM-RL or MERMAIDE, or a `Variant` of your own.
         seed: Draws the first weights, the training agents and their luck. Test agents stay fixed.
         tests: The test settings by name. By default the ten and EXP3; an oracle method, which only
             Table 6 shows, meets just its own family.
@@ -121,22 +134,17 @@ class MermaideRun(MermaideTraining):
     """
 
     tests: dict[str, Agent] = field(default_factory=dict, repr=False)
-    n_agents: int = 200
-    shots: int = 1
-    split: str = "test"
-    test_rate: float | None = None
+    n_agents: ExamAgents = 200
+    shots: Shots = 1
+    split: Literal["test", "validation"] = "test"
+    test_rate: NonNegative | None = None
 
     kind = "mermaide"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.split not in ("test", "validation"):
-            raise SettingError(f"split must be 'test' or 'validation', not {self.split!r}")
-        require("n_agents", self.n_agents, 1, 100_000, whole=True)
-        require("shots", self.shots, 0, 1_000, whole=True)
-        require("test_rate", self.test_rate or 0, 0)
         if not self.tests:
-            own_family = family_of(self.agent) if METHODS[self.method].oracle else {}
+            own_family = family_of(self.agent) if self.variant.oracle else {}
             object.__setattr__(self, "tests", own_family or TEST_AGENTS | {"EXP3": EXP3()})
 
     @property
@@ -144,11 +152,18 @@ class MermaideRun(MermaideTraining):
         if not in_library(type(self)):  # A reader's subclass may train in its own way.
             return None
         recipe = self.recipe
-        if not METHODS[self.method].meta_learns:  # Its training takes no shot.
+        if not self.variant.meta_learns:  # Its training takes no shot.
             shot = ("inner_rate", "second_order", "sampling_term")
             recipe = replace(recipe, **{name: getattr(Recipe, name) for name in shot})
-        settings = self.method, self.agent, self.seed, recipe, self.game, self.n_train_agents
-        return MermaideTraining(*settings, fresh_agents=self.fresh_agents)
+        return MermaideTraining(
+            self.method,
+            self.agent,
+            self.seed,
+            recipe,
+            self.game,
+            self.n_train_agents,
+            fresh_agents=self.fresh_agents,
+        )
 
     @property
     def shot_size(self) -> float:
@@ -162,69 +177,61 @@ class MermaideRun(MermaideTraining):
         return self.compute_from(super().compute(device), device)
 
     def compute_from(self, trained: Result, device: str = "cpu") -> Result:
-        measures = self._measures(trained.weights, self.population(), device)
+        untested = Record(
+            self, trained.arrays, {}, Path(), "trained", unsaved_weights=trained.weights
+        )
+        with torch.device(device):
+            principal = self.principal(untested)
+        measures = self._measures(principal, self.population())
         return Result(trained.arrays | measures, trained.weights)
 
-    def _measures(
-        self, weights: dict[str, Array], population: Population, device: str = "cpu"
-    ) -> dict[str, Array]:
-        learner = Learner.from_arrays(weights, device)
+    def _measures(self, principal: Principal, population: Population) -> dict[str, Array]:
         return {
             f"{what}/{name}": array.astype("f4")
             for name, agent in self.tests.items()
-            for what, array in self.test(learner, agent, population).items()
+            for what, array in self.test(principal, agent, population).items()
         }
 
     def rescore(self, record: Record) -> dict[str, Array]:
-        names = list(self.tests)
-        few = replace(
-            self, tests={name: self.tests[name] for name in names[:: len(names) // 3 + 1]}
-        )
-        measures = few._measures(record.weights(), self.population()[: 10 if self.shots < 5 else 5])
+        """Every test setting, on a few agents. `paid` is a mean over all, and so is left out."""
+        measures = self._measures(self.principal(record), self.population()[:10])
         return {name: array for name, array in measures.items() if not name.startswith("paid/")}
 
-    def scores_in(self, record: Record, exam: Exam) -> Floats | None:
-        same_agents = (exam.game, exam.seed, self.split) == (self.game, 0, "test")
+    def scores_in(self, record: Record, exam: Any) -> Floats | None:
+        same_agents = (exam.game, exam.seed, exam.split) == (self.game, 0, self.split)
+        own_agents = type(self).population is not MermaideRun.population
         covers = exam.n_agents <= self.n_agents and exam.shots in (0, self.shots)
         same_tests = all(self.tests.get(name) == agent for name, agent in exam.tests.items())
-        if not (type(self) is MermaideRun and same_agents and covers and same_tests):
+        if own_agents or not (same_agents and covers and same_tests):
             return None
-        return np.vstack([scores([record], t, exam.shots > 0) for t in exam.tests])[
-            :, : exam.n_agents
-        ]
+        by_test = np.vstack([scores([record], test, exam.shots > 0) for test in exam.tests])
+        return by_test[:, : exam.n_agents]
 
-    def adapted_scores(
-        self, learner: Learner, agent: Agent, population: Population, shots: Sequence[int]
-    ) -> Floats:
-        """Algorithm 2 with this run's size of shot: `(shots, agents)`."""
-        test = self.game, agent, population, METHODS[self.method], learner
-        return scores_by_shots(*test, shots, self.shot_size, self.recipe.baseline == "plain")
-
-    def test(self, learner: Learner, agent: Agent, population: Population) -> dict[str, Array]:
-        method = METHODS[self.method]
-        scores, paid, repeated, foreseen = [], [], [], []
+    def test(self, principal: Principal, agent: Agent, population: Population) -> dict[str, Array]:
+        """The record's arrays for one test setting."""
+        unadapted = []
+        paid = []
+        repeated = []
+        foreseen = []
         for agents in population.batches(200):
-            principal = RecurrentPrincipal(method, learner.policy, learner.world_model)
-            played = self.game.play(agent, principal, agents)
-            scores.append(played.score)
+            player = own_copy(principal)
+            played = self.game.play(agent, player, agents)
+            unadapted.append(played.score)
             paid.append(played.levels.sum(axis=0) / len(population))
             last_arms = np.pad(played.arms[:, :-1], ((0, 0), (1, 0)))  # The first guess is arm 0.
             repeated.append((played.arms == last_arms).mean(axis=1))
-            if principal.guesses:
-                foreseen.append((played.arms == np.transpose(principal.guesses)).mean(axis=1))
-        (adapted,) = self.adapted_scores(learner, agent, population, [self.shots])
+            if isinstance(player, RecurrentPrincipal) and player.guesses:
+                foreseen.append((played.arms == np.transpose(player.guesses)).mean(axis=1))
+        adapted = self.game.play(agent, own_copy(principal), population, self.shots)
         return {
-            "scores": np.stack([np.concatenate(scores), adapted]),
+            "scores": np.stack([np.concatenate(unadapted), adapted.score]),
             "paid": np.sum(paid, axis=0),
             "repeat_accuracy": np.concatenate(repeated),
         } | ({"world_accuracy": np.concatenate(foreseen)} if foreseen else {})
 
     def estimate_seconds(self) -> float:
-        weight = 1 + 0.6 * METHODS[self.method].has_world_model
+        weight = 1 + 0.6 * self.variant.has_world_model
         return self._seconds(len(self.tests) * self.n_agents * (1 + 2 * self.shots) * weight)
-
-    def headline(self, record: Record) -> float:
-        return float(np.mean([record[f"scores/{name}"][-1] for name in self.tests]))
 
 
 @dataclass(frozen=True)
@@ -236,7 +243,7 @@ class ShotsRun(MermaideRun):
 
     LADDER = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 
-    shots: int = 20
+    shots: Shots = 20
 
     kind = "mermaide_shots"
 
@@ -244,8 +251,18 @@ class ShotsRun(MermaideRun):
     def ladder(self) -> list[int]:
         return [*(k for k in self.LADDER if k < self.shots), self.shots]
 
-    def test(self, learner: Learner, agent: Agent, population: Population) -> dict[str, Array]:
-        return {"scores": self.adapted_scores(learner, agent, population, self.ladder)}
+    def test(self, principal: Principal, agent: Agent, population: Population) -> dict[str, Array]:
+        batches = population.batches(getattr(principal, "agents_at_once", len(population)))
+        by_batch = [list(self._climb(own_copy(principal), agent, agents)) for agents in batches]
+        return {"scores": np.hstack(by_batch)}
+
+    def _climb(self, player: Principal, agent: Agent, agents: Population) -> Iterator[Floats]:
+        """What `game.play` scores at each of the ladder's numbers, with no shot taken twice."""
+        for k in range(self.shots + 1):
+            if k > 0:
+                self.game.take_shot(agent, player, agents, k - 1)
+            if k in self.ladder:  # A copy plays, so that a scored episode is no free shot.
+                yield self.game.play(agent, own_copy(player), agents).score
 
     def rescore(self, record: Record) -> dict[str, Array]:
         """The first shot alone. Many are a training, which drifts between processors."""
@@ -253,17 +270,18 @@ class ShotsRun(MermaideRun):
 
 
 def scores(records: list[Record], test: str, adapted: bool = True) -> Floats:
-    """One test setting's scores, `(records, agents)`, after the shots or at K = 0."""
-    return np.array([record[f"scores/{test}"][int(adapted)] for record in records], float)
+    """One test setting's scores, `(records, agents)`, after all the shots or at K = 0."""
+    return np.array([record[f"scores/{test}"][-1 if adapted else 0] for record in records], float)
 
 
-def principal_of(record: Record) -> Adapting:
+def principal_of(record: Record) -> Principal:
     """The run's trained principal, ready for `game.play`. Given shots, it follows Algorithm 2."""
-    return record.run.principal(record)
+    return record.known_run.principal(record)
 
 
 def world_model_of(record: Record) -> WorldModel:
     """The run's trained world model."""
+    run = record.known_run
     if not (weights := Learner.from_arrays(record.weights()).world_model):
-        raise SettingError(f"{record.run.method} has no world model. WM-RL and MERMAIDE do.")
-    return WorldModel(record.run.game, weights)
+        raise SettingError(f"{run.method} has no world model. WM-RL and MERMAIDE do.")
+    return WorldModel(run.game, weights, network=run.variant.world_network)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -10,20 +10,17 @@ from torch import nn
 
 from teachlib.arrays import Array, Floats
 from teachlib.dice import Dice
+from teachlib.limits import Checked, Range
 from teachlib.store.record import Record
 from teachlib.store.run import Result, Run
 
 MAX_TEST_AGENTS = 2_000
 
+TestAgents = Annotated[int, Range(1, MAX_TEST_AGENTS)]
 
-class PolicyRun(Run):
+
+class PolicyRun(Run, Checked):
     """A subclass has the fields `learner` and `hidden`, and gives the task and the test."""
-
-    measure: ClassVar[str] = "outcome"
-    """The array of the test that sums a run up."""
-
-    is_group: ClassVar[bool] = True
-    """Whether its `curve` has a row for each principal, or is that of its only one."""
 
     @abstractmethod
     def task(self) -> tuple[Any, Dice]:
@@ -33,19 +30,17 @@ class PolicyRun(Run):
     def test(self, mdp: Any, actor: Any) -> dict[str, Array]:
         """Play held-out agents."""
 
-    def network(self: Any, mdp: Any, dice: Dice) -> Any:
-        return self.learner.network(mdp.reset(dice).shape[1], self.hidden, mdp.n_actions, dice)
-
     def start(self: Any, device: str = "cpu") -> tuple[Any, Any, Iterator[Floats]]:
         """The MDP, the untrained actors, and the updates that train them as they are consumed."""
         mdp, dice = self.task()
-        network = self.network(mdp, dice).to(device)
+        n_features = mdp.reset(dice).shape[1]
+        network = self.learner.network(n_features, self.hidden, mdp.n_actions, dice).to(device)
         return mdp, network.actor, self.learner.train(mdp, network, dice)
 
     def compute(self, device: str = "cpu") -> Result:
         mdp, actor, updates = self.start(device)
-        curves, weights = np.stack(list(updates), axis=1), _as_stored(actor)
-        curve = curves if self.is_group else curves[0]
+        curve = np.stack(list(updates), axis=-1)
+        weights = _as_stored(actor)
         return Result({"curve": curve} | self.test(mdp, actor), weights)
 
     def restored(self, record: Record) -> nn.Module:
@@ -55,10 +50,7 @@ class PolicyRun(Run):
         return actor
 
     def rescore(self, record: Record) -> dict[str, Array]:
-        return {self.measure: self.test(self.task()[0], self.restored(record))[self.measure]}
-
-    def headline(self, record: Record) -> float:
-        return float(record[self.measure].mean())
+        return {"outcome": self.test(self.task()[0], self.restored(record))["outcome"]}
 
 
 def _as_stored(actor: nn.Module) -> dict[str, Array]:

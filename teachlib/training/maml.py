@@ -3,17 +3,16 @@
 One task is one agent, and all tasks are adapted at once.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from teachlib.arrays import Floats
 from teachlib.limits import SettingError
-from teachlib.principals.weights import Weights, learnable, with_gradients
-from teachlib.training.reinforce import Play, Rollout, plain_advantages, policy_loss, reinforce_loss
+from teachlib.principals.rollout import Rollout
+from teachlib.principals.variant import Variant, checked_loss
+from teachlib.principals.weights import Weights
+from teachlib.training.reinforce import Play, plain_advantages, policy_loss, reinforce_loss
 
 
 @dataclass
@@ -42,61 +41,45 @@ class Baseline:
 
 def per_task(weights: Weights, n_tasks: int) -> Weights:
     """The same weights for each task, without a copy. Gradients come back task by task."""
-    return {name: weight.expand(n_tasks, -1, -1) for name, weight in weights.items()}
+    return {name: weight.expand(n_tasks, *weight.shape[1:]) for name, weight in weights.items()}
 
 
-def sgd_step(
-    weights: Weights, loss: Tensor, rate: float, second_order: bool = False, fused: bool = True
-) -> Weights:
+def sgd_step(weights: Weights, loss: Tensor, rate: float, second_order: bool = False) -> Weights:
     """The weights less `rate` times the gradient of `loss`.
 
-    Args:
-        second_order: Whether the gradient is itself differentiable.
-        fused: Whether to multiply and subtract with one rounding. Training amplifies the last bit,
-            so each experiment keeps to the way in which its stored runs were made.
+    With `second_order`, that gradient is itself differentiable.
     """
-    gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=second_order)
+    gradients = torch.autograd.grad(
+        loss, list(weights.values()), create_graph=second_order, materialize_grads=True
+    )
     return {
-        name: weight.add(gradient, alpha=-rate) if fused else weight - rate * gradient
+        name: weight.add(gradient, alpha=-rate)
         for (name, weight), gradient in zip(weights.items(), gradients, strict=True)
     }
 
 
 def adapt(
-    shot: Rollout, baseline: Baseline | None, rate: float, second_order: bool = False
+    method: Variant,
+    shot: Rollout,
+    baseline: Baseline | None,
+    rate: float,
+    second_order: bool = False,
 ) -> Weights:
     """Each task's weights after one SGD step on its one episode.
 
     The loss is summed over the episode's steps. Averaged instead, a step at the paper's rate would
-    be 200 times shorter, and change nothing. The plain recipe has no `baseline`.
+    be 200 times shorter, and change nothing. The plain recipe has no `baseline`. The paper's
+    methods leave the loss and the step as they are here, and a variant may change either.
     """
-    advantages = baseline.advantages if baseline else plain_advantages
-    loss = policy_loss(shot.logits(), shot.choices, advantages(shot.returns)).sum()
-    return sgd_step(shot.acting.weights, loss, rate, second_order)
-
-
-@with_gradients
-def k_shot_test(
-    weights: Weights,
-    n_tasks: int,
-    take_shot: Callable[[Weights], Weights],
-    test: Callable[[Weights], Floats],
-    shots: Sequence[int],
-) -> Floats:
-    """Algorithm 2: each task adapts its own copy of the weights, shot by shot, and is then tested.
-
-    Returns what `test` gives after each number of `shots`, `(shots, tasks)`.
-    """
-    weights, results = per_task(learnable(weights), n_tasks), {}
-    for k in range(max(shots) + 1):
-        if k > 0:
-            weights = take_shot(learnable(weights))
-        if k in shots:
-            results[k] = test(weights)
-    return np.array([results[k] for k in shots])
+    advantages = baseline.advantages(shot.returns) if baseline else plain_advantages(shot.returns)
+    loss = policy_loss(shot.logits(), shot.choices, advantages).sum()
+    loss = checked_loss(method.shot_loss(loss, shot, advantages), "shot_loss")
+    before = shot.acting.weights
+    return method.shot_step(before, sgd_step(before, loss, rate, second_order))
 
 
 def maml_loss(
+    method: Variant,
     shot: Rollout,
     play: Play,
     episodes: int,
@@ -109,7 +92,7 @@ def maml_loss(
 
     Its gradient reaches the starting weights through the inner step, or past it at first order.
     """
-    fresh = play(adapt(shot, baseline, inner_rate, second_order), episodes)
+    fresh = play(adapt(method, shot, baseline, inner_rate, second_order), episodes)
     plain = baseline is None
     return reinforce_loss(fresh.logits(), fresh.choices, fresh.returns, entropy_bonus, plain), fresh
 

@@ -1,7 +1,8 @@
-"""The training loop that all six of MERMAIDE's methods share. It knows nothing of the game."""
+"""The training loop that MERMAIDE's six methods and all their variants share."""
 
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -10,17 +11,20 @@ from torch import Tensor
 from teachlib.arrays import Array
 from teachlib.dice import Dice
 from teachlib.games.incentive import IncentiveGame
-from teachlib.limits import SettingError, require
+from teachlib.limits import Checked, Count, NonNegative, Range
 from teachlib.principals.gru import new_gru
+from teachlib.principals.modules import first_weights
+from teachlib.principals.rollout import Rollout
+from teachlib.principals.variant import Variant, checked_loss, policy_shape
 from teachlib.principals.weights import Weights, learnable, with_gradients
 from teachlib.principals.world_model import WorldModel
 from teachlib.progress import counted
 from teachlib.training.maml import Baseline, maml_loss, per_task, sampling_loss
-from teachlib.training.reinforce import Play, Rollout, reinforce_loss
+from teachlib.training.reinforce import Play, reinforce_loss
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Checked):
     """How a recurrent principal learns. Every method gets the same one.
 
     Args:
@@ -30,34 +34,24 @@ class Recipe:
         inner_rate: The SGD step of a shot, in MAML and at test time (stated).
         entropy_bonus: Its weight beside advantages of unit deviation.
         second_order: Whether MAML differentiates through the inner step.
-        size, layers: The shape of each GRU (stated).
-        input_scale: The bound of the first layer's initial input weights.
+        size, layers: The shape of each GRU (stated). A variant's own network has its own shape.
+        input_scale: The bound of a GRU's first layer's initial input weights.
         sampling_term: Whether MAML's gradient includes how the weights change the shot's play.
         baseline: "stabilised" compares an episode with others that had its luck, and a shot with
             training's running mean. "plain" standardises each episode's returns by themselves.
     """
 
-    updates: int = 120
-    episodes: int = 4
-    rate: float = 1e-3
-    inner_rate: float = 7e-4
-    entropy_bonus: float = 0.01
+    updates: Count = 120
+    episodes: Annotated[int, Range(low=3)] = 4  # At least a shot, and two to compare.
+    rate: NonNegative = 1e-3
+    inner_rate: NonNegative = 7e-4
+    entropy_bonus: NonNegative = 0.01
     second_order: bool = False
-    size: int = 128
-    layers: int = 2
-    input_scale: float = 2.0
+    size: Annotated[int, Range(1, 1_024)] = 128
+    layers: Annotated[int, Range(1, 8)] = 2
+    input_scale: NonNegative = 2.0
     sampling_term: bool = False
-    baseline: str = "stabilised"
-
-    def __post_init__(self) -> None:
-        require("updates", self.updates, 1, whole=True)
-        require("episodes", self.episodes, 3, whole=True)  # A shot, and two to compare.
-        require("size", self.size, 1, 1_024, whole=True)
-        require("layers", self.layers, 1, 8, whole=True)
-        for name in ("rate", "inner_rate", "entropy_bonus", "input_scale"):
-            require(name, getattr(self, name), 0)
-        if self.baseline not in ("stabilised", "plain"):
-            raise SettingError(f"baseline must be 'stabilised' or 'plain', not {self.baseline!r}")
+    baseline: Literal["stabilised", "plain"] = "stabilised"
 
     def plain(self) -> "Recipe":
         """As a textbook would have it: no group baseline, no bonus, PyTorch's initial weights."""
@@ -74,21 +68,24 @@ class Learner:
 
     @classmethod
     def new(
-        cls,
-        game: IncentiveGame,
-        policy_shape: tuple[int, int],
-        has_world_model: bool,
-        recipe: Recipe,
-        seed: int,
-        device: str = "cpu",
+        cls, game: IncentiveGame, method: Variant, recipe: Recipe, seed: int, device: str = "cpu"
     ) -> "Learner":
-        """Untrained. The policy's shape is its numbers of inputs and of choices."""
-        size, layers, scale = recipe.size, recipe.layers, recipe.input_scale
-        policy = new_gru(*policy_shape, size, layers, Dice.seeded(seed, 1, "policy"), scale)
-        model = WorldModel(game, seed=seed, size=size, layers=layers, input_scale=scale)
+        """Untrained, with first weights that the seed alone decides."""
+        shape = policy_shape(method, game)
+        dice = Dice.seeded(seed, 1, "policy")
+        own = first_weights(method.policy_network, *shape, dice)
+        policy = own or new_gru(*shape, recipe.size, recipe.layers, dice, recipe.input_scale)
+        model = WorldModel(
+            game,
+            seed=seed,
+            size=recipe.size,
+            layers=recipe.layers,
+            input_scale=recipe.input_scale,
+            network=method.world_network,
+        )
         return cls(
             {name: weight.to(device) for name, weight in policy.items()},
-            {name: w.to(device) for name, w in model.weights.items() if has_world_model},
+            {name: w.to(device) for name, w in model.weights.items() if method.has_world_model},
             Baseline(
                 torch.zeros(game.horizon).float().to(device), torch.ones(()).float().to(device)
             ),
@@ -102,11 +99,12 @@ class Learner:
         return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, Array], device: str = "cpu") -> "Learner":
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Learner":
+        """From what `to_arrays` gave, on PyTorch's default device."""
         parts: dict[str, Weights] = {"policy": {}, "world_model": {}, "baseline": {}}
         for path, array in arrays.items():
             part, name = path.split("/")
-            parts[part][name] = torch.tensor(array, dtype=torch.float32, device=device)
+            parts[part][name] = torch.tensor(array, dtype=torch.float32)
         return cls(parts["policy"], parts["world_model"], Baseline(**parts["baseline"]))
 
 
@@ -114,10 +112,14 @@ class Trainer:
     """Improves a learner in place, by REINFORCE or by MAML, one `update` at a time."""
 
     def __init__(
-        self, learner: Learner, play: Play, n_agents: int, recipe: Recipe, meta_learns: bool
+        self, learner: Learner, play: Play, n_agents: int, recipe: Recipe, method: Variant
     ) -> None:
-        self.learner, self.play, self.n_agents = learner, play, n_agents
-        self.recipe, self.meta_learns, self.updates_done = recipe, meta_learns, 0
+        self.learner = learner
+        self.play = play
+        self.n_agents = n_agents
+        self.recipe = recipe
+        self.method = method
+        self.updates_done = 0
         learner.policy |= learnable(learner.policy)
         learner.world_model |= learnable(learner.world_model)
         networks = [*learner.policy.values(), *learner.world_model.values()]
@@ -127,11 +129,15 @@ class Trainer:
     @with_gradients
     def update(self) -> float:
         """Play `recipe.episodes` with each agent and take one step. Returns their mean score."""
-        learner, recipe, plain = self.learner, self.recipe, self.recipe.baseline == "plain"
-        if self.meta_learns:
+        learner = self.learner
+        recipe = self.recipe
+        method = self.method
+        plain = recipe.baseline == "plain"
+        if method.meta_learns:
             first = self.play(per_task(learner.policy, self.n_agents), 1)
             self._track(first.returns)
             loss, scored = maml_loss(
+                method,
                 first,
                 self.play,
                 recipe.episodes - 1,
@@ -148,8 +154,9 @@ class Trainer:
             loss = reinforce_loss(
                 scored.logits(), scored.choices, scored.returns, recipe.entropy_bonus, plain
             )
-        if learner.world_model:
-            loss = loss + WorldModel.loss(*first.guesses())  # The two networks share no weight.
+        loss = checked_loss(method.training_loss(loss, scored), "training_loss")
+        if learner.world_model:  # The two networks share no weight, so their losses just add.
+            loss = loss + checked_loss(method.world_loss(*first.guesses()), "world_loss")
         self.optimiser.zero_grad()
         loss.backward()
         norms = [

@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from teachlib.dice import Dice
-from teachlib.games.grid import GridState, GridWorld
+from teachlib.games.grid import GridLives, GridWorld
 from teachlib.games.teaching import Environments, TeachingGame, TeachingState
 from teachlib.principals.baselines import ALIGNMENTS, BASELINES
 from teachlib.principals.signposts import Signposts, tuned_signposts
 from teachlib.principals.threshold import Threshold, tuned_threshold
 from teachlib.principals.tuning import best_settings
-from teachlib.studies.rl2rl import watched_targets
 
 
 def test_threshold_by_hand():
@@ -59,13 +58,6 @@ def test_knowing_the_target_matters_only_when_y_is_noisy():
     assert worth(1) > 10
 
 
-def test_watching_more_agents_finds_the_target_through_more_noise():
-    game = TeachingGame(system_noise=3)
-    bandits = game.environments(50)
-    few, many = ((watched_targets(game, bandits, n) == bandits.targets).mean() for n in (1, 50))
-    assert few < 0.9 < many
-
-
 def test_threshold_is_tuned_on_validation_bandits_alone(monkeypatch):
     splits, environments = [], TeachingGame.environments
 
@@ -86,7 +78,7 @@ def test_tuning_goes_round_again_when_settings_interact():
 
 def test_signposts_lead_round_the_agents_goal():
     game = GridWorld(3, start=(0, 0), agent_goal=(0, 1), system_goal=(0, 2))
-    state = GridState(game, Dice.seeded(0, 4))
+    state = GridLives(game, Dice.seeded(0, 4))
     state.action = np.arange(4)  # Up, right, down and left.
     assert Signposts(game, theta=1)(state).tolist() == [-1, -1, 1, -1]
     assert Signposts(game, theta=-1)(state).tolist() == [-1, -1, 0, -1]

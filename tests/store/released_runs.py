@@ -1,6 +1,6 @@
 """The runs in two released stores: `format_1/` from commit 32f6b65, `format_2/` from d9ea418.
 
-Each store also holds records that answer no run today, such as those of a reader's own code.
+Each store also holds records of kinds that are gone, and of a reader's own code.
 """
 
 from teachlib.agents import UCB, EpsilonGreedy
@@ -12,7 +12,7 @@ from teachlib.runs.mermaide import MermaideRun, ShotsRun
 from teachlib.runs.regret import SMALL_GAME, RegretRun
 from teachlib.runs.rl2rl import TeachingRun
 from teachlib.runs.rl2rl_grid import GridRun
-from teachlib.runs.scoring import BoundRun, Exam, ScoreRun
+from teachlib.runs.scoring import Exam, ScoreRun
 from teachlib.runs.stackelberg import StackelbergRun
 from teachlib.runs.tracker import TrackerRun
 from teachlib.training.ppo import PPO
@@ -28,7 +28,6 @@ FORMAT_1_RUNS = [
     MermaideRun("MERMAIDE", UCB(0.17), 2, RECIPE, GAME, tests=TESTS, n_agents=8),
     ScoreRun("Reactive", EXAM),
     ScoreRun(S2(steps=5), EXAM),
-    BoundRun(EXAM),
     TeachingRun(TeachingGame(horizon=10), PPO(updates=2), hidden=(4,), test_agents=4),
     GridRun(GridWorld(horizon=20), PPO(updates=2), hidden=(4,), test_agents=4),
     StackelbergRun("MAML", pretraining=Pretraining(updates=3), hidden=4, shots=(0, 1), n_agents=8),
@@ -39,4 +38,4 @@ FORMAT_2_RUNS = [
     RegretRun(TeachingRun(SMALL_GAME, PPO(updates=2), hidden=(4,))),
 ]
 TRACKER_RUN = TrackerRun(1, PPO(updates=2), hidden=(4,), exam=EXAM)
-"""Both stores hold it, but from earlier revisions of the Tracker."""
+"""Both stores hold it, but from earlier versions of the Tracker."""

@@ -13,7 +13,7 @@ from teachlib.principals.gru import start_pass
 from teachlib.principals.recurrent import METHODS, RecurrentPrincipal
 from teachlib.runs.mermaide import MermaideRun
 from teachlib.training.maml import adapt, maml_loss, per_task
-from teachlib.training.mermaide import scores_by_shots
+from teachlib.training.mermaide import Adapting
 from teachlib.training.recurrent import Recipe
 from teachlib.training.reinforce import group_advantages, policy_loss
 
@@ -43,7 +43,7 @@ def test_each_method_learns_to_pay_once(method):
     arrays = run.compute().arrays
     assert arrays["curve"][0] < 3
     assert arrays["scores/own"].mean() > 8.5
-    if METHODS[method].has_world_model:
+    if run.variant.has_world_model:
         assert arrays["world_accuracy/own"].mean() > 0.97
 
 
@@ -77,6 +77,7 @@ def test_the_meta_gradient_matches_finite_differences_and_the_first_order_one_do
 
     def loss(weights, second_order=True):
         return maml_loss(
+            trainer.method,
             played_again(shot, per_task(weights, 4)),
             lambda adapted, _: played_again(fresh, adapted),
             *(3, trainer.learner.baseline, 0.02, 0.01, second_order),
@@ -113,7 +114,8 @@ def test_a_shot_follows_its_own_episodes_rewards():
     better = shot.rewards.clone()
     better[2, 0, -1] += 5
     usual, rewarded = (
-        adapt(each, baseline, 7e-4) for each in (shot, replace(shot, rewards=better))
+        adapt(trainer.method, each, baseline, 7e-4)
+        for each in (shot, replace(shot, rewards=better))
     )
     for name in usual:
         moved = (usual[name] != rewarded[name]).flatten(1).any(dim=1)
@@ -146,10 +148,14 @@ def test_testing_adapts_a_copy_and_leaves_the_learner_as_it_was():
     trainer = small_run("MERMAIDE", updates=2).trainer()
     trainer.train()
     learner, before = trainer.learner, copy.deepcopy(trainer.learner)
-    test = GAME, UCB(0.3), GAME.population(30), METHODS["MERMAIDE"], learner
-    unadapted, adapted = scores_by_shots(*test, [0, 2], 0.1)
-    assert (unadapted != adapted).any()
-    np.testing.assert_array_equal(scores_by_shots(*test, [2], 0.0)[0], unadapted)
+
+    def scores(rate, shots):
+        networks = METHODS["MERMAIDE"], learner.policy, learner.world_model
+        principal = Adapting(*networks, baseline=learner.baseline, rate=rate)
+        return GAME.play(UCB(0.3), principal, GAME.population(30), shots).score
+
+    assert (scores(0.1, shots=0) != scores(0.1, shots=2)).any()
+    np.testing.assert_array_equal(scores(0.0, shots=2), scores(0.1, shots=0))
     torch.testing.assert_close(learner.policy, before.policy, rtol=0, atol=0)
     torch.testing.assert_close(learner.world_model, before.world_model, rtol=0, atol=0)
     torch.testing.assert_close(vars(learner.baseline), vars(before.baseline), rtol=0, atol=0)
