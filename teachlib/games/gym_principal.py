@@ -31,7 +31,8 @@ class GymPrincipal(Checked):
     Args:
         model: Anything with Stable-Baselines3's `predict`.
         episodes, minutes: What its training cost, for the leaderboard.
-        deterministic: Take the likeliest action, though the policy samples. DQN's never does.
+        deterministic: Take the likeliest action, where the policy would sample one. A DQN always
+            takes its best action.
         trained_in: The game that it learned in. One with other arms, levels or target is refused.
         normalize: The function that turns the game's observations `(episodes, features)` into
             those that the model learned from, or `False` if nothing changed them.

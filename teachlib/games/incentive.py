@@ -187,12 +187,14 @@ class IncentiveGame(Checked):
         self._set("base_rewards", table)
         self._set("n_arms", n_arms)
 
-        gives_name = is_new or not isinstance(self.target, int)
         if table.targets is None:
             self._set("target", place(self.target, table.arms))
-        elif self.ties == "lowest" or (gives_name and self.target is not None):
+            return
+        # `replace` also hands on the place that is set below, and that is no clash.
+        is_handed_on = not is_new and isinstance(self.target, int)
+        if self.ties == "lowest" or not (self.target is None or is_handed_on):
             raise SettingError('Rows that name their own targets need target=None, ties="random".')
-        elif gives_name:
+        if self.target is None:
             self._set("target", min(_PAPERS_TARGET, n_arms - 1))
 
     def _check_chances(self, rewards: Floats) -> None:

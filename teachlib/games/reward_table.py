@@ -19,9 +19,9 @@ _DEAL = np.array(["test", "train", "validation", "train", "train"])
 class RewardTable:
     """The names of the `arms`, the `rewards` `(rows, arms)`, and each row's split and own target.
 
-    A hash of a row's contents says where in the deal it falls, and rows that equal it take the
-    places that follow. So a fifth of them are tested, and an edit to one row moves no other. The
-    frame's index plays no part, since pandas numbers a file's lines anew whenever it reads them.
+    A hash of a row's contents picks its split, so an edit to one row moves no other. Equal rows
+    are dealt round the splits in turn, so a fifth of them are tested too. The frame's index plays
+    no part, since pandas numbers a file's lines anew whenever it reads them.
     """
 
     arms: tuple[str, ...]
@@ -50,7 +50,8 @@ class RewardTable:
         rewards = numbers.to_numpy()[order]
         targets = None
         if "target" in frame:
-            targets = np.array([place(name, arms) for name in contents["target"]])[order]
+            name_of_row, names = pd.factorize(contents["target"])
+            targets = np.array([place(name, arms) for name in names])[name_of_row[order]]
         earlier_equals = np.arange(len(hashes)) - hashes.searchsorted(hashes)
         splits = _DEAL.take((hashes % len(_DEAL)).astype(int) + earlier_equals, mode="wrap")
         digest = hashlib.sha256(rewards.tobytes() + hashes.tobytes()).hexdigest()

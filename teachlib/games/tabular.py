@@ -9,7 +9,7 @@ from teachlib.agents.q_learning import QLearner
 from teachlib.arrays import Floats
 from teachlib.dice import Dice
 from teachlib.games.tabular_lives import Journeys, Lives, Rule, checked_numbers
-from teachlib.limits import Checked, Count, NonNegative, Range, SettingError, require, require_kind
+from teachlib.limits import Checked, Count, NonNegative, Range, SettingError, require
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +123,6 @@ class TabularWorld(Checked):
 
     def play(self, rule: Rule, agents: Dice) -> tuple[Floats, Journeys]:
         """One life for each stream, adjusted by `rule`: each agent's outcome, and the journeys."""
-        require_kind("agents", agents, Dice)
         return Lives(self, agents).play(rule)
 
 

@@ -10,7 +10,7 @@ from teachlib.agents.q_learning import OneForEachLife, QLearner
 from teachlib.arrays import Array, Floats, Ints
 from teachlib.dice import Dice
 from teachlib.games.moves import checked_arms, own_copy
-from teachlib.limits import SettingError
+from teachlib.limits import SettingError, require_kind
 
 Rule = Callable[[Any], Any]
 """From the `Lives` in progress to each agent's adjustment, or to one for them all."""
@@ -41,6 +41,7 @@ class Lives:
     """
 
     def __init__(self, world: Any, agents: Dice) -> None:
+        require_kind("agents", agents, Dice)
         self.world = world
         self.dice = agents.fork("principal")
         self._starts = agents.fork("starts")

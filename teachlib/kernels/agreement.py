@@ -15,7 +15,7 @@ Case = Callable[[bool], tuple[Tensor, list[Tensor]]]
 def agrees(case: Case, *plain: Any) -> bool:
     """Whether the kernel works here, and gives the plain code's values and gradients on `case`.
 
-    It is tried once in each process, and again when any of the `plain` functions is another.
+    It is tried once in each process, and again if any of the `plain` functions is redefined.
     """
     # IPython's autoreload keeps a function, and replaces its code.
     return _tried(case, plain, *(getattr(function, "__code__", None) for function in plain))

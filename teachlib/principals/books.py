@@ -7,7 +7,7 @@ from teachlib.games.incentive import IncentiveGame
 
 
 def deviation(game: IncentiveGame) -> float:
-    """That of the game's rewards, or of a typical coin."""
+    """The standard deviation of the game's reward noise. With coins, that of a typical one."""
     return 0.45 if game.noise == "coin" else float(game.noise)
 
 
@@ -32,7 +32,7 @@ class Books:
 
     @property
     def steps_left(self) -> int:
-        """The coming step included."""
+        """How many steps remain in the episode, counting the coming one."""
         return self.game.horizon + 1 - self.t
 
     def observe(self, arms: Ints, levels: Floats) -> None:

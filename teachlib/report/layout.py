@@ -11,8 +11,8 @@ from teachlib.report.tables import Table
 
 _ARROWS = {"above": "↑", "below": "↓"}
 _KEY = {
-    "above": "↑ Ours is higher, beyond the range in the fold below.",
-    "below": "↓ Ours is lower, beyond the range in the fold below.",
+    "above": "↑ Ours is higher, and the paper's lies outside the range in the fold below.",
+    "below": "↓ Ours is lower, and the paper's lies outside the range in the fold below.",
     "misprint": "† Probably a misprint, which we do not judge.",
 }
 _DOWNLOADED = COLUMNS[4:-1]

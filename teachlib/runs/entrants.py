@@ -34,10 +34,15 @@ def check_names(what: str, entrants: Mapping[str, Any], taken: Collection[str] =
             raise SettingError(f"{name!r} is on the leaderboard already. Choose another name.")
 
 
+def can_act(principal: object) -> bool:
+    """Whether it is an object with a method `act`. A class, given without its brackets, is not."""
+    return hasattr(principal, "act") and not isinstance(principal, type)
+
+
 def check_entrants(own: Mapping[str, Any], taken: Collection[str]) -> None:
     check_names("principals", own, taken)
     for name, principal in own.items():
-        if isinstance(principal, type) or not hasattr(principal, "act"):
+        if not can_act(principal):
             hint = " A run goes in `learners`." if isinstance(principal, Run) else ""
             raise TypeError(
                 f"{name!r} must be a principal, such as Mine(), not {principal!r}.{hint}"

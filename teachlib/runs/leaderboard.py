@@ -33,7 +33,7 @@ TRAINED_ON = {
     "MERMAIDE": "mixture",
 }
 """The training that stands for each of the paper's methods: the mixture, if it has trained on that,
-and otherwise the setting whose first seed does best on validation agents. A test holds these.
+and otherwise the setting whose first seed does best on validation agents. A test checks these.
 """
 
 

@@ -52,8 +52,7 @@ class MermaideTraining(Run, Checked):
                 f"Mine(), not {self.method!r}"
             )
         super().__post_init__()
-        if not in_library(type(self.variant)):
-            require_a_change(self.variant)
+        require_a_change(self.variant)
         episodes = max(25, self.n_train_agents * self.recipe.episodes)
         require("n_train_agents x episodes", episodes, 1, 2_000)
         require("n_train_agents x episodes x horizon", episodes * self.game.horizon, 1, 400_000)

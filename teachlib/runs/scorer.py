@@ -9,6 +9,7 @@ from typing import Any
 from teachlib.arrays import Floats
 from teachlib.games.incentive import Principal
 from teachlib.principals.rules import RB, RULES, Rule
+from teachlib.runs.entrants import can_act
 from teachlib.runs.scoring import BriefScoreRun, Exam, ScoreRun, exam_scores
 from teachlib.store.isolation import isolated
 from teachlib.store.job import failure
@@ -33,7 +34,7 @@ class Entry:
 
     @property
     def _principal(self) -> object:
-        """The one that played. A rule that entered by its name is given as its class."""
+        """The principal that played. A rule that entered by its name is given as its class."""
         principal = self.scored.run.principal
         return RULES[principal] if isinstance(principal, str) else principal
 
@@ -144,7 +145,7 @@ def _attempt(runner: Runner, runs: dict[int, Run], with_weights: bool = False) -
 def _principal_of(record: Record) -> Principal:
     with isolated():
         principal = record.run.principal(record)
-    if isinstance(principal, type) or not hasattr(principal, "act"):
+    if not can_act(principal):
         raise RunError(
             f"principal(record) must return one with reset and act, not {principal!r:.60}"
         )

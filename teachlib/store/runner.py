@@ -34,7 +34,10 @@ class _Wanted:
 
     @property
     def is_readers_exam(self) -> bool:
-        """Those are played each time and mostly take a moment, so they are not announced."""
+        """Whether it is an exam with a reader's code in it.
+
+        Such exams are played each time and mostly take a moment, so they are not announced.
+        """
         return self.run.is_quick and bool(self.origin.doubt) and not self.origin.altered
 
     @property

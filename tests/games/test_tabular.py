@@ -9,6 +9,7 @@ from gymnasium.utils.env_checker import check_env
 from teachlib import TabularWorld
 from teachlib.agents.q_learning import ExpectedSarsa, QLearner
 from teachlib.dice import Dice
+from teachlib.games.grid import GridWorld
 from teachlib.games.tabular_gym import teaching_env
 from teachlib.games.tabular_lives import Lives
 from teachlib.games.tabular_mdp import TabularMDP
@@ -245,3 +246,9 @@ def test_a_rule_cannot_change_the_reward_that_it_is_scored_by():
 
     with pytest.raises(ValueError, match="read-only"):
         lake().play(careless, AGENTS)
+
+
+@pytest.mark.parametrize("world", [lake(), GridWorld()], ids=["lake", "grid"])
+def test_a_count_is_refused_in_the_place_of_the_agents(world):
+    with pytest.raises(SettingError, match="agents must be of the class Dice, not 20"):
+        world.play(lambda _: 0, 20)
