@@ -16,7 +16,7 @@ function hintAtScrolling(box) {
 // Prose around a word that was searched for. Where only code has one, the page's opening.
 function excerpt(html, stems, anchor) {
   const page = new DOMParser().parseFromString(html, "text/html");
-  const unread = "h1, .headerlink, .cell_input, .highlight, summary, .math, a.csv, a.csv + small";
+  const unread = "h1, .headerlink, .cell_input, .highlight, summary, .math, .downloads, .provenance";
   const article = page.querySelector("article");
   article.querySelectorAll(`${unread}, script, style`).forEach((part) => part.remove());
   article.querySelectorAll("th, td, caption").forEach((part) => part.append(" "));

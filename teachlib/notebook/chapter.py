@@ -5,7 +5,7 @@ import copy
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from html import escape
 from pathlib import Path
@@ -24,6 +24,8 @@ from teachlib.notebook.parameters import PLUMBING, ParameterError, check_paramet
 from teachlib.report import COLUMNS, Claim, Standing, claims_table, layout, plots, tables
 from teachlib.report.comparison import KEYS
 from teachlib.report.latex import to_latex
+from teachlib.store.record import Record
+from teachlib.store.replay import provenance_and_replay
 
 UNSUPPORTED = "unsupported finding"
 """The key, in an output's metadata, of the reason why a finding's check failed."""
@@ -111,6 +113,15 @@ class Chapter:
         """Show prose that is true at any settings. A conclusion is a `finding`."""
         _show_markdown(inspect.cleandoc(markdown))
 
+    def provenance(self, records: Sequence[Record] | Mapping[Any, Sequence[Record]]) -> None:
+        """Note in small type whether these records, or groups of them, were loaded or trained.
+
+        It also tests a loaded record again on a few agents, and warns if the result differs.
+        """
+        if isinstance(records, Mapping):
+            records = [record for group in records.values() for record in group]
+        _show_markdown(f'<small class="provenance">{provenance_and_replay(records)}</small>')
+
     def finding(self, write: Callable[[], str | None]) -> None:
         """Decorates a function that asserts what a sentence says, and then returns the sentence.
 
@@ -177,7 +188,7 @@ class Chapter:
     def table(
         self, frame: pd.DataFrame, name: str, *, caption: str, digits: int = 1, fold: str = ""
     ) -> None:
-        """Show any data frame in full, with a link that downloads it. It may hold estimates.
+        """Show any data frame in full, with links that download it. It may hold estimates.
 
         With `fold`, any table stays closed behind those words until a reader opens it.
         """
@@ -291,9 +302,10 @@ class Chapter:
 
     def _show(self, table: tables.Table, name: str, fold: str) -> None:
         self._stamps[f"table {name}"] = self._settings()
+        latex = to_latex(table)
         if self.output_dir:
-            self._write(f"_{name}.tex", to_latex(table).encode())
-        html = tables.to_html(table, f"{self.name}_{name}.csv")
+            self._write(f"_{name}.tex", latex.encode())
+        html = tables.to_html(table, f"{self.name}_{name}", latex)
         publish_display_data({"text/html": tables.folded(html, fold), "text/plain": str(table)})
 
     def _write(self, ending: str, content: bytes) -> None:

@@ -83,13 +83,22 @@ def _dress_cells(app: Sphinx, doctree: nodes.document) -> None:
     cells = read(path).cells
     for node in _elements(doctree, "cell_code"):
         cell = cells[node["cell_index"]]
-        tags = cell.metadata.get("tags", ())
-        if "hide-cell" in tags:
-            folded = "solution" if "solution" in tags else "details" if cell.outputs else "set-up"
-            node["prompt_show"], node["prompt_hide"] = f"Show the {folded}", f"Hide the {folded}"
+        if "hide-cell" in cell.metadata.get("tags", ()):
+            node["prompt_show"] = f"Show the {_contents(cell)}"
+            node["prompt_hide"] = f"Hide the {_contents(cell)}"
         displays = [output for output in cell.outputs if "data" in output]
         # Not strict: a cell whose output is removed has displays but no bundles.
         _make_figures(list(zip(_elements(node, "mime_bundle"), displays, strict=False)))
+
+
+def _contents(cell: NotebookNode) -> str:
+    """What a folded cell holds, in a word or two."""
+    for tag in ("solution", "parameters"):
+        if tag in cell.metadata.tags:
+            return tag
+    if cell.source.startswith("chapter.source("):
+        return "library's code"
+    return "details" if cell.outputs else "set-up"
 
 
 def _make_figures(displays: list[tuple[nodes.Element, NotebookNode]]) -> None:

@@ -1,6 +1,7 @@
 """Tables for a reader's own paper. They need only `\\usepackage{booktabs}`."""
 
 import re
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -26,7 +27,7 @@ def to_latex(table: Table) -> str:
         if is_heading and lines:
             line[0] = _NEW_BLOCK + line[0]
         lines.append(line)
-    grid = pd.DataFrame(lines).fillna("")
+    grid = pd.DataFrame(zip_longest(*lines, fillvalue="")).T
     widest = grid.map(len).max()
     columns = [r"p{0.36\linewidth}" if width > 36 else "l" for width in widest]
     styler = grid[1:].set_axis(grid.iloc[0].tolist(), axis=1).style.hide()

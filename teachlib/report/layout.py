@@ -1,21 +1,21 @@
 """Cells laid out as a paper prints them: in headed blocks, with our number above the paper's."""
 
-import json
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
-from teachlib.report.comparison import COLUMNS
 from teachlib.report.tables import Table
 
 _ARROWS = {"above": "↑", "below": "↓"}
 _KEY = {
-    "above": "↑ Ours is higher, and the paper's lies outside the range in the fold below.",
-    "below": "↓ Ours is lower, and the paper's lies outside the range in the fold below.",
+    "above": "↑ Ours is higher than chance would explain.",
+    "below": "↓ Ours is lower than chance would explain.",
     "misprint": "† Probably a misprint, which we do not judge.",
 }
-_DOWNLOADED = COLUMNS[4:-1]
+_COMPARED = ["value", "published", "verdict", "stderr", "published_stderr", "by_seed"]
+_OURS_ALONE = ["value", "stderr", "low", "high", "by_seed"]
 
 
 def of_cells(
@@ -26,22 +26,23 @@ def of_cells(
     judged = cells[cells["verdict"] != ""]
     # MERMAIDE prints its errors over seeds, so ours beside them are over seeds too.
     over_seeds = (title or len(judged)) and cells["seed_stderr"].notna().any()
-    shown["error"] = shown["seed_stderr" if over_seeds else "stderr"]
+    if over_seeds:
+        shown["stderr"] = shown["seed_stderr"]
     papers_digits = int((judged["published"] % 1).any())
     entries = [_entry(cell, digits, papers_digits) for cell in shown.itertuples()]
 
     key = ["Our ± is a standard error over seeds." if over_seeds else "Our ± is a standard error."]
-    if len(judged):
-        key.insert(0, "Ours is in bold, above the paper's.")
     key += [words for verdict, words in _KEY.items() if verdict in set(judged["verdict"])]
 
     ranges = [f"{c.low:z.{digits}f} to {c.high:z.{digits}f}" for c in judged.itertuples()]
     tested = judged.assign(row=list(map(_with_its_test, judged["row"], judged["joint_p"])))
+    if len(judged):
+        caption += " In each cell, our number is in bold, above the paper's."
     doubts = cells.get("note", pd.Series()).dropna().unique()
     return Table(
         list(_blocks(shown, entries)),
         " ".join([caption, *doubts]),
-        _download(shown),
+        _download(shown, _COMPARED if len(judged) else _OURS_ALONE),
         title,
         " ".join(key),
         tuple(_blocks(tested, ranges)),
@@ -49,7 +50,7 @@ def of_cells(
 
 
 def _entry(cell: Any, digits: int, papers_digits: int) -> str:
-    ours = _with_error(f"<b>{cell.value:z.{digits}f}</b>", cell.error, digits)
+    ours = _with_error(f"<b>{cell.value:z.{digits}f}</b>", cell.stderr, digits)
     if not cell.verdict:
         return ours
     theirs = _with_error(
@@ -80,15 +81,14 @@ def _blocks(cells: pd.DataFrame, entries: list[str]) -> Iterator[pd.DataFrame]:
         yield grid.rename_axis(block)
 
 
-def _download(cells: pd.DataFrame) -> pd.DataFrame:
-    """A line for each row of the table, with every number that we have for each of its cells."""
-    lines: dict[Any, dict[str, Any]] = {}
-    for cell in cells.to_dict("records"):
-        numbers = {name: cell[name] for name in _DOWNLOADED}
-        for count, score in enumerate(json.loads(cell["by_seed"] or "[]"), start=1):
-            numbers[f"seed #{count}"] = score
-        place = {"block": cell["block"], "row": cell["row"]}
-        line = lines.setdefault(tuple(place.values()), place)
-        line |= {f"{cell['column']} {name}": number for name, number in numbers.items()}
-    download = pd.DataFrame(lines.values())
-    return download.loc[:, (download.notna() & (download != "")).any()]
+def _download(cells: pd.DataFrame, quantities: list[str]) -> pd.DataFrame:
+    """A line for each row of the table. Its columns come once for each of the quantities."""
+    lines = cells[["block", "row"]].drop_duplicates()
+    latest = cells.drop_duplicates(["block", "row", "column"], keep="last")
+    by_column = dict(list(latest.groupby("column", sort=False)))
+    download = {}
+    for quantity, column in product(quantities, by_column):
+        numbers = lines.merge(by_column[column], how="left")[quantity]
+        download[f"{column} {quantity}"] = numbers
+    frame = lines.reset_index(drop=True).join(pd.DataFrame(download))
+    return frame.loc[:, (frame.notna() & (frame != "")).any()]

@@ -19,11 +19,14 @@ _COLUMNS_ABREAST = 6
 """More do not fit the page, so they go on below."""
 
 # JupyterLab strips styles and data links from a notebook that it has not run. The hint then shows.
-_DOWNLOAD = (
-    '<style>a.csv[href^="data:"] {{display: block !important}} '
-    'a.csv[href^="data:"] + small {{display: none}}</style>'
-    '<a class="csv" style="display: none" download="{name}" href="{address}">Download as CSV</a>'
-    "<small>Run the notebook to download this table.</small>"
+_DOWNLOADS = (
+    '<p class="downloads"><style>.downloads a[href^="data:"] {{display: inline !important}} '
+    '.downloads a[href^="data:"] + small {{display: none}}</style>'
+    '<a class="csv" style="display: none" download="{name}.csv" '
+    'href="data:text/csv;charset=utf-8,{csv}">Download as CSV</a> '
+    '<a class="tex" style="display: none" download="{name}.tex" '
+    'href="data:text/x-tex;charset=utf-8,{tex}">Download as LaTeX</a>'
+    "<small>Run the notebook to download this table.</small></p>"
 )
 
 
@@ -55,7 +58,8 @@ def pretty(label: Hashable) -> str:
     """A label as a reader would write it: `beta=0.17` becomes `β = 0.17`."""
     words = _spaced(label)
     for name, letter in {"beta": "β", "epsilon": "ε", "alpha": "α", "sigma": "σ"}.items():
-        words = words.replace(f"{name}=", f"{letter} = ")
+        words = words.replace(f"{name}=", f"{letter}=")
+    words = re.sub(r"\b=(?=\S)", " = ", words)
     return re.sub(r"\bBaseline(?=\d)", "Baseline ", words).replace("epsilon-greedy", "ε-greedy")
 
 
@@ -144,7 +148,8 @@ def lines_of(*blocks: pd.DataFrame) -> Iterator[tuple[bool, list[str]]]:
     """For each line, whether it is a heading, and its label and entries as HTML."""
     for block in blocks:
         for band in _bands(block):
-            yield True, [escape(pretty(name)) for name in [band.index.name or "", *band]]
+            heading, *columns = (escape(pretty(name)) for name in [band.index.name or "", *band])
+            yield True, [heading.replace(" = ", "&nbsp;=&nbsp;"), *columns]
             for label, *entries in band.itertuples(name=None):
                 if any(entries) or band.shape == block.shape:
                     yield False, ["" if _is_unlabelled(band) else escape(pretty(label)), *entries]
@@ -161,13 +166,13 @@ def _bands(block: pd.DataFrame) -> Iterator[pd.DataFrame]:
         yield block.iloc[:, start:end]
 
 
-def to_html(table: Table, filename: str) -> str:
-    """The table, its key, a link that downloads its data, and then any fold of ranges."""
+def to_html(table: Table, name: str, latex: str) -> str:
+    """The table, its key, links that download it under this name, and any fold of ranges."""
     caption = escape(one_line(table.caption))
     if table.title:
         caption = f"<b>{escape(table.title)}.</b> {caption}"
-    address = "data:text/csv;charset=utf-8," + quote(to_csv(table.data), safe=",=")
-    below = _DOWNLOAD.format(name=escape(filename), address=address)
+    csv = quote(to_csv(table.data), safe=",=")
+    below = _DOWNLOADS.format(name=escape(name), csv=csv, tex=quote(latex))
     if table.key:
         below = f'<p class="key">{table.key}</p>{below}'
     html = _html(caption, below, *table.blocks)

@@ -80,10 +80,13 @@ def test_a_papers_table_has_its_layout_and_each_seeds_score(shown, tmp_path):
     assert "<b>Table 7.</b>" in table
     assert " to " in fold
     line = download(shown[0]).iloc[0]
-    assert [line[f"beta=0.17 seed #{n}"] for n in (1, 2, 3)] == [10, 12, 17]
+    assert list(line.index[:4]) == ["block", "row", "beta=0.17 value", "epsilon=0.1 value"]
+    assert line["beta=0.17 by_seed"] == "[10.0, 12.0, 17.0]"
+    assert line["beta=0.17 stderr"] == pytest.approx(2.08, abs=0.01)
     assert (line["beta=0.17 published"], line["beta=0.17 verdict"]) == (154, "below")
     assert len(download(shown[0])) == 4
     tex = (tmp_path / "demo_table_7.tex").read_text().splitlines()
+    assert unquote(re.search('x-tex;charset=utf-8,(.*?)"', table)[1]).splitlines() == tex
     assert sum(line.endswith(r"\\") for line in tex) == 6
     assert sum(line.startswith(r"\midrule") for line in tex) == 2
 
