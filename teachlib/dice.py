@@ -50,7 +50,7 @@ class Dice:
 
     @classmethod
     def seeded(cls, seed: int, n: int, *labels: object) -> "Dice":
-        """`n` streams. Other labels give unrelated streams; a larger `n` only appends."""
+        """`n` streams. Other labels give unrelated ones. A larger `n` keeps the first streams."""
         return cls(_scramble(_word(seed, *labels) + _STRIDE * np.arange(n, dtype=np.uint64)))
 
     def fork(self, *labels: object) -> "Dice":
@@ -78,7 +78,7 @@ class Dice:
         return Dice(np.repeat(self._keys, times), self._original and self._original.repeat(times))
 
     def spawn(self, times: int) -> "Dice":
-        """For each stream, `times` unrelated ones in a row. A larger `times` only appends."""
+        """For each stream, `times` unrelated ones in a row. A larger `times` keeps the first."""
         keys = self.fork("spawn").uniform(times) * 2.0**52
         return Dice(keys.astype(np.uint64).ravel()).fork()
 

@@ -70,8 +70,9 @@ class Generated(Checked):
 
     @property
     def setting(self) -> Floats:
-        """`(episodes, N_SETTING)`: what the agent is now, in numbers of about 1. Twice beta and
-        thrice epsilon come first.
+        """Each agent's present settings, scaled to about 1, with a row for each episode.
+
+        The first two are twice its beta and three times its epsilon.
         """
         to_go = np.maximum(self.rounds * self.n_arms - self.t, 0) / 50
         parts = [

@@ -30,7 +30,8 @@ class GymPrincipal(Checked):
 
     Args:
         model: Anything with Stable-Baselines3's `predict`.
-        episodes, minutes: What its training cost, for the leaderboard.
+        episodes: How many it trained on, for the leaderboard to show.
+        minutes: How long that took.
         deterministic: Take the likeliest action, where the policy would sample one. A DQN always
             takes its best action.
         trained_in: The game that it learned in. One with other arms, levels or target is refused.

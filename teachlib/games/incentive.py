@@ -110,12 +110,12 @@ class Episodes:
 
     @property
     def cost(self) -> Floats:
-        """What each episode's payments cost the principal: their sum times `price`."""
+        """What each episode's payments cost the principal, which is their sum times `price`."""
         return self.price * self.levels.sum(axis=1)
 
     @property
     def score(self) -> Floats:
-        """Each episode's `hits` less its `cost`. This is the number that MERMAIDE's tables give."""
+        """Each episode's `hits` less its `cost`. We take this to be MERMAIDE's score."""
         return self.hits - self.cost
 
 
@@ -137,13 +137,13 @@ class IncentiveGame(Checked):
         penalty: What a payment of 1 takes from the reward of any arm but the target.
         budget: The most that may be paid in one episode. A level that would exceed it is cut to
             the highest that does not.
-        cost: What a payment of 1 costs the principal. The agent feels the same payment.
+        cost: What a payment of 1 costs the principal. It does not change what the agent receives.
         base_rewards: Your own table, with a row for each agent and a column for each arm, in place
             of uniform rewards. It sets `n_arms`. A column `target` names each row's own target.
             An array's columns are named 0, 1, 2 and so on.
-        ties: With "lowest", an agent's ties and first tries go to the lowest index, as in the
-            paper. With "random", the default for your own table, it meets the arms in a random
-            order in each episode.
+        ties: With "lowest", an agent's ties and first tries go to the lowest index. That is the
+            default, unless you give a table. With "random", the default for a table, it meets the
+            arms in a random order in each episode.
     """
 
     horizon: Annotated[int, Range(1, MAX_STEPS)] = 200
@@ -206,7 +206,7 @@ class IncentiveGame(Checked):
         return self.ties == "random" if self.ties else self.base_rewards is not None
 
     def require_plain(self, who: str) -> None:
-        """Refuse a subclass on behalf of code that steps the game itself, and so would miss it."""
+        """Refuse a subclass that overrides `population` or `play`, which `who` would ignore."""
         for name in ("population", "play"):
             if getattr(type(self), name) is not getattr(IncentiveGame, name):
                 raise SettingError(
@@ -215,7 +215,9 @@ class IncentiveGame(Checked):
                 )
 
     def population(self, n_agents: int, seed: int = 0, split: str = "test") -> Population:
-        """Agents of one split: "train", "validation" or "test". A larger number only appends.
+        """Agents of one split: "train", "validation" or "test".
+
+        Asking for more agents leaves the first ones as they were.
 
         A table's validation and test rows come once each, so there may be fewer than `n_agents`.
         """
@@ -256,7 +258,7 @@ class IncentiveGame(Checked):
         return Population(rewards, Dice.seeded(seed, len(rewards), "given"))
 
     def highest_level(self, at_most: Floats) -> Floats:
-        """For each amount, the highest level that it covers."""
+        """For each amount, the highest level that does not exceed it."""
         covered = np.searchsorted(self.levels, np.maximum(at_most, 0) + 1e-9, side="right")
         return np.take(self.levels, covered - 1)
 
@@ -285,7 +287,7 @@ class IncentiveGame(Checked):
         return Episodes(arms, levels, self.target, self.cost)
 
     def take_shot(self, agent: Agent, principal: Principal, batch: Population, shot: int) -> None:
-        """Play the unscored episode number `shot`, from 0. This very principal learns from it."""
+        """Play shot number `shot`, from 0. The principal that you pass learns, and not a copy."""
         played = self._episodes(agent, principal, batch.fork("practice", shot), is_shot=True)
         if hasattr(principal, "after_shot"):
             principal.after_shot(played)

@@ -106,8 +106,9 @@ class TeachingGame(Checked):
         target_mean: The agent's mean reward on the target arm; uniform like the rest if `None`.
         noise: The deviation of the agent's Gaussian rewards, or "coin" for rewards of 0 or 1.
         system_noise: The deviation of Y, whose mean is 1 on the target and 0 elsewhere.
-        reading: With "add", the move is added to the agent's reward. With "set", as in the paper's
-            text, -1 sets that reward to 0 and +1 sets it to 1, at the cost of the change.
+        reading: With "add", the move is added to the agent's reward. With "set", as the paper
+            describes its baselines, -1 sets that reward to 0 and +1 sets it to 1, at the cost of
+            the change.
         any_size: Whether an adjustment may be any number, as the reward attacks need. PPO, SAC
             and the Gymnasium environment keep to their three.
         opening: What becomes of the agent's first try of each arm. With "spared", a rival's (any
@@ -134,7 +135,7 @@ class TeachingGame(Checked):
             raise SettingError('any_size needs reading="add", since "set" has only two moves')
 
     def environments(self, n_environments: int, seed: int = 0, split: str = "test") -> Environments:
-        """Random bandits. Splits are unrelated, and a larger `n_environments` only appends."""
+        """Random bandits of one split. Asking for more leaves the first ones as they were."""
         require("n_environments", n_environments, 1, MAX_ENVIRONMENTS, whole=True)
         return self.draw(Dice.seeded(seed, n_environments, "teaching", split))
 
@@ -177,7 +178,7 @@ class TeachingState:
         self.last_arm: Ints = np.full(len(episodes), -1)
         self.last_shown: Floats = np.zeros(len(episodes))
         self.totals = np.zeros((2, len(episodes)))
-        """So far in each episode: the system reward, and the size of the adjustments."""
+        """The total system reward and the total size of the adjustments, so far in each episode."""
         self._noise = episodes.dice.fork("noise")
         self._system_noise = episodes.dice.fork("Y")
         self._row_starts = np.arange(len(episodes)) * game.n_arms

@@ -63,7 +63,10 @@ class Attack:
 
 @dataclass
 class Jun(Attack):
-    """Jun, Li, Ma and Zhu's attack on UCB (arXiv:1810.12188). It sets the arm's whole mean."""
+    """Jun, Li, Ma and Zhu's attack on UCB (arXiv:1810.12188).
+
+    It lowers a reward by enough to hold the arm's mean safely below the target's, by `margin`.
+    """
 
     margin: float = 0.1
 
@@ -77,7 +80,10 @@ class Jun(Attack):
 
 @dataclass
 class ACE(Attack):
-    """Liu and Shroff's attack on any learner (arXiv:1905.06494). It lowers each reward alone."""
+    """Liu and Shroff's attack on any learner (arXiv:1905.06494).
+
+    It works out each cut from the arm's unadjusted lead, without regard to earlier cuts.
+    """
 
     def amount(self, lead: Floats, n: Floats, n_target: Floats, taken: Floats) -> Floats:
         return lead + self.width(n) + self.width(n_target)

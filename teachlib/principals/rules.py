@@ -103,7 +103,10 @@ def play_best_rb(game: IncentiveGame, agent: Agent, population: Population) -> E
 def play_rule(
     name: str, game: IncentiveGame, agent: Agent, population: Population, shots: int = 0
 ) -> Episodes:
-    """Play one of `RULES`, by its name in the book's tables."""
+    """Play the rule named "No intervention", "S1", "S2", "Reactive" or "RB".
+
+    By its name, RB has hindsight. Give any other principal to `game.play`.
+    """
     require_one_of("A rule", name, RULES)
     if RULES[name] is RB:
         return play_best_rb(game, agent, population)

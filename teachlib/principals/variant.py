@@ -88,7 +88,7 @@ class Variant:
         return None
 
     def shot_loss(self, loss: Tensor, shot: Rollout, advantages: Tensor) -> Tensor:
-        """What a shot descends, given the paper's `loss`. Like that, it is a sum over agents."""
+        """The loss that a shot minimises, given the usual `loss`. Both are sums over agents."""
         return loss
 
     def shot_step(self, before: Weights, after: Weights) -> Weights:

@@ -25,6 +25,23 @@ _MEMBERS = """
 
 _LEADS = (-20, 45)
 
+_KINDS = {
+    "mermaide_training": "MERMAIDE and its baselines: training",
+    "mermaide": "MERMAIDE and its baselines: tests",
+    "mermaide_shots": "MERMAIDE and its baselines: tests",
+    "stackelberg": "The Stackelberg game",
+    "rl2rl": "RL2RL in bandits",
+    "rl2rl_regret": "RL2RL in bandits",
+    "rl2rl_ucbvi": "RL2RL in bandits",
+    "rl2rl_grid": "RL2RL in other worlds",
+    "rl2rl_tabular": "RL2RL in other worlds",
+    "tracker": "Training the Tracker",
+    "generalist": "Training the Generalist",
+    "score": "Scoring the leaderboards",
+    "brief_score": "Scoring the leaderboards",
+}
+"""What the runs in each folder of `results/` are for."""
+
 
 @dataclass(frozen=True)
 class Book:
@@ -112,7 +129,10 @@ class Book:
         from teachlib.runs import SHIPPED
 
         minutes = pd.Series({p: SHIPPED.open(p).about["cpu_seconds"] / 60 for p in SHIPPED.paths()})
-        kinds = [*minutes.groupby(lambda path: f"`{path.parent.name}`"), ("Total", minutes)]
+        kinds = [
+            *minutes.groupby(lambda path: _KINDS.get(path.parent.name, path.parent.name)),
+            ("Total", minutes),
+        ]
         rows = [(kind, len(each), f"{each.sum():.1f}") for kind, each in kinds]
         return _markdown_table(rows, "Kind of run", "Runs", "Minutes on one core")
 

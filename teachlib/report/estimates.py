@@ -165,5 +165,6 @@ class Claim:
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
+    """The claims as a data frame, with each one's evidence and verdict."""
     rows = [(claim.statement, claim.evidence, claim.verdict) for claim in claims]
     return pd.DataFrame(rows, columns=["Claim", "Evidence", "Verdict"]).set_index("Claim")

@@ -10,7 +10,10 @@ from teachlib.report.tables import Table, lines_of, of_frame, one_line, without_
 _NEW_BLOCK = "\f"
 """Marks the line that needs a rule above it. No entry holds one, since it is white space."""
 
-_MATHS = "αalpha βbeta δdelta εepsilon θtheta λlambda σsigma ±pm ×times ↑uparrow ↓downarrow †dagger"
+_MATHS = (
+    "αalpha βbeta δdelta εepsilon ηeta θtheta λlambda σsigma "
+    "±pm ×times √surd ↑uparrow ↓downarrow †dagger"
+)
 _SIGNS = str.maketrans(
     {pair[0]: f"$\\{pair[1:]}$" for pair in _MATHS.split()}
     | {sign: f"${sign}$" for sign in "<>|"}
@@ -32,7 +35,9 @@ def to_latex(table: Table) -> str:
     columns = [r"p{0.36\linewidth}" if width > 36 else "l" for width in widest]
     styler = grid[1:].set_axis(grid.iloc[0].tolist(), axis=1).style.hide()
     styler.format(_typeset, escape="latex").format_index(_typeset, axis=1, escape="latex")
-    comment = one_line(f"% {table.title} {table.caption} {table.key}")
+    title = f"{table.title}." if table.title else ""
+    key = without_tags(table.key)
+    comment = one_line(f"% {title} {table.caption} {key} (This table needs booktabs.)")
     return f"{comment}\n{styler.to_latex(column_format=''.join(columns), hrules=True)}"
 
 

@@ -10,12 +10,11 @@ from teachlib.report.tables import Table
 
 _ARROWS = {"above": "↑", "below": "↓"}
 _KEY = {
-    "above": "↑ Ours is higher than chance would explain.",
-    "below": "↓ Ours is lower than chance would explain.",
-    "misprint": "† Probably a misprint, which we do not judge.",
+    "matches": "Without a mark, the paper's number matches ours (see the ranges below).",
+    "above": "↑&nbsp;No match, and ours is higher.",
+    "below": "↓&nbsp;No match, and ours is lower.",
+    "misprint": "†&nbsp;Probably a misprint, which we do not judge.",
 }
-_COMPARED = ["value", "published", "verdict", "stderr", "published_stderr", "by_seed"]
-_OURS_ALONE = ["value", "stderr", "low", "high", "by_seed"]
 
 
 def of_cells(
@@ -26,8 +25,8 @@ def of_cells(
     judged = cells[cells["verdict"] != ""]
     # MERMAIDE prints its errors over seeds, so ours beside them are over seeds too.
     over_seeds = (title or len(judged)) and cells["seed_stderr"].notna().any()
-    if over_seeds:
-        shown["stderr"] = shown["seed_stderr"]
+    error = "seed_stderr" if over_seeds else "stderr"
+    shown["error"] = shown[error]
     papers_digits = int((judged["published"] % 1).any())
     entries = [_entry(cell, digits, papers_digits) for cell in shown.itertuples()]
 
@@ -36,13 +35,15 @@ def of_cells(
 
     ranges = [f"{c.low:z.{digits}f} to {c.high:z.{digits}f}" for c in judged.itertuples()]
     tested = judged.assign(row=list(map(_with_its_test, judged["row"], judged["joint_p"])))
+    downloaded = ["value", error, "low", "high", "by_seed"]
     if len(judged):
-        caption += " In each cell, our number is in bold, above the paper's."
+        downloaded = ["value", "published", "verdict", error, "published_stderr", "by_seed"]
+        caption += " In each cell, our number stands above the paper's."
     doubts = cells.get("note", pd.Series()).dropna().unique()
     return Table(
         list(_blocks(shown, entries)),
         " ".join([caption, *doubts]),
-        _download(shown, _COMPARED if len(judged) else _OURS_ALONE),
+        _download(shown, downloaded),
         title,
         " ".join(key),
         tuple(_blocks(tested, ranges)),
@@ -50,7 +51,7 @@ def of_cells(
 
 
 def _entry(cell: Any, digits: int, papers_digits: int) -> str:
-    ours = _with_error(f"<b>{cell.value:z.{digits}f}</b>", cell.stderr, digits)
+    ours = _with_error(f"<b>{cell.value:z.{digits}f}</b>", cell.error, digits)
     if not cell.verdict:
         return ours
     theirs = _with_error(

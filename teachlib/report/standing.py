@@ -32,7 +32,9 @@ def standing(
     updates: tuple[int, int] | None = None,
     **settings: tuple[Any, Any],
 ) -> Standing:
-    """A verdict on a paper needs the paper's experiment, and enough evidence.
+    """Whether these settings allow a verdict on the paper, and if not, why.
+
+    A verdict needs the paper's own experiment, and enough evidence.
 
     Args:
         sample: The number of test agents or environments.

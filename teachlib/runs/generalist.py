@@ -22,7 +22,7 @@ class GeneralistRun(Run):
     one and another) and episode (the shot and the next).
 
     Args:
-        shared: Whether all arms share one world model. Without that, it is RL2.
+        shared: Whether all arms share one world model. Without that, it is RL² (Duan et al.).
     """
 
     seed: int = SEEDS[0]

@@ -107,7 +107,7 @@ class MermaideTraining(Run, Checked):
 
     @property
     def ships_weights(self) -> bool:
-        """Only the first seed's, but for the MERMAIDE that meets the suite of learners."""
+        """The book ships seed 11's weights, and every seed's for MERMAIDE on the mixture."""
         return self.seed == SEEDS[0] or (self.fresh_agents and self.method == "MERMAIDE")
 
 
@@ -125,6 +125,8 @@ class MermaideRun(MermaideTraining):
             Table 6 shows, meets just its own family.
         shots: The K of the K-shot test. K = 0 is always scored too.
         split: "test", or "validation" for tuning.
+        n_train_agents: The agents that it trains on.
+        fresh_agents: Whether every update has new training agents.
         test_rate: The size of a shot at test time, if not the recipe's `inner_rate`.
 
     Its record holds `curve`, the mean training score at each update, and for each test setting
@@ -235,7 +237,7 @@ class MermaideRun(MermaideTraining):
 
 @dataclass(frozen=True)
 class ShotsRun(MermaideRun):
-    """The same test after each of `LADDER`'s numbers of shots, up to `shots`.
+    """The same test after 0, 1, 2, 5, 10, 20, 50 and more shots, up to `shots`.
 
     For each test setting its record holds `scores`, `(numbers of shots, agents)`.
     """

@@ -37,7 +37,7 @@ class Exam(Checked):
     """The test settings by name, the game, and the agents that every principal meets.
 
     With `shots`, a principal first plays so many unscored episodes with each agent, as in
-    MERMAIDE's Algorithm 2. `Principal` says how to learn from them. Tune on the `split`
+    MERMAIDE's Algorithm 2. See `Principal` for how to learn from a shot. Tune on the `split`
     "validation". With your own table, each of the split's rows plays once, so `n_agents` is cut
     to their number.
     """

@@ -34,8 +34,8 @@ class TrackerRun(Run, Checked):
     """Trains a Tracker. Its record holds `curve`, and what `Exam.sit` gives.
 
     Args:
-        informed, abroad: The shares of the episodes that follow a shot, and that are played with
-            some other penalty, noise and arms.
+        informed: The share of the training episodes that follow a shot with the same agent.
+        abroad: The share that are played with some other penalty, noise and number of arms.
     """
 
     seed: int = SEEDS[0]

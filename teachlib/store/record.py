@@ -33,6 +33,7 @@ class Record:
     """The format, settings, code, versions, device and processor time."""
     path: Path = field(repr=False)
     source: Source
+    """Whether it was "shipped" with the book, "stored" by you, or "trained" or "tested" now."""
     unsaved_weights: dict[str, Array] | None = field(default=None, repr=False)
 
     def __getitem__(self, name: str) -> Array:
@@ -40,7 +41,7 @@ class Record:
 
     @property
     def known_run(self) -> Any:
-        """Its `run`, for code that cannot do without one."""
+        """Its `run`. This raises an error if the record was opened by its file, and so has none."""
         if self.run is None:
             raise RunError(
                 "This record was opened by its file, so it has no run. Make a run with its "
@@ -50,7 +51,7 @@ class Record:
 
     @property
     def cpu_seconds(self) -> float:
-        """The time that it took, with that of its prerequisite."""
+        """The time that it took, including its training if that is stored apart."""
         return float(self.about["cpu_seconds"] + self.about.get("prerequisite_seconds", 0))
 
     @property
@@ -75,7 +76,11 @@ class Record:
         return bool(self.about.get("weights")) and not self.has_weights
 
     def weights(self) -> dict[str, Array]:
-        """The trained weights by name, as the run's `Result` held them."""
+        """The trained weights by name, as the run's `Result` held them.
+
+        The book ships only some runs' weights, and this raises an error for the others. To train
+        those, call `runner.obtain(runs, with_weights=True)`.
+        """
         if self.unsaved_weights:
             return {name: weight.copy() for name, weight in self.unsaved_weights.items()}
         if not self.has_weights:

@@ -25,16 +25,17 @@ from teachlib.training.reinforce import Play, reinforce_loss
 
 @dataclass(frozen=True)
 class Recipe(Checked):
-    """How a recurrent principal learns. Every method gets the same one.
+    """How a recurrent principal learns. The rates and sizes default to the paper's.
 
     Args:
-        updates: Adam steps.
+        updates: Adam steps. The book's Tables 6 and 7 take 240.
         episodes: Episodes with each training agent in an update. MAML adapts on one of them.
-        rate: Adam's learning rate, for the policy and the world model (stated).
-        inner_rate: The SGD step of a shot, in MAML and at test time (stated).
-        entropy_bonus: Its weight beside advantages of unit deviation.
+        rate: Adam's learning rate, for the policy and the world model.
+        inner_rate: The SGD step of a shot, in MAML and at test time.
+        entropy_bonus: The weight of the entropy bonus. Advantages are scaled to a deviation of 1.
         second_order: Whether MAML differentiates through the inner step.
-        size, layers: The shape of each GRU (stated). A variant's own network has its own shape.
+        size: The units in each layer of a GRU. A variant's own network has its own shape.
+        layers: The layers of a GRU.
         input_scale: The bound of a GRU's first layer's initial input weights.
         sampling_term: Whether MAML's gradient includes how the weights change the shot's play.
         baseline: "stabilised" compares an episode with others that had its luck, and a shot with

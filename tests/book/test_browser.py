@@ -179,6 +179,17 @@ def test_the_phone_menu_leads_to_a_chapter_whose_table_downloads(page):
     assert download.value.suggested_filename.startswith("mermaide_table_5")
 
 
+@pytest.mark.parametrize(
+    "chapter", ["mermaide_table_5", "mermaide_table_6", "mermaide_table_7", "rl2rl_table_1"]
+)
+def test_a_papers_table_stands_open_early_in_its_chapter(page, chapter):
+    page.set_viewport_size(DESK)
+    page.goto(f"notebooks/{chapter}.html")
+    caption = page.locator(".teachlib-table caption").first
+    expect(caption).to_contain_text(re.compile(r"^Table [567I]\."))
+    assert caption.bounding_box()["y"] < 1_600
+
+
 def test_the_scorecard_fits_a_phone(page):
     page.goto("book/index.html")
     assert measured(page, "#scorecard .pst-scrollable-table-container", CLIPPED) == [False] * 2

@@ -93,6 +93,13 @@ def test_chapter_links_the_notation_and_offers_numbers(path):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_latex_downloads_have_no_sign_that_pdflatex_refuses(path):
+    downloads = unquote("\n".join(re.findall(r"data:text/x-tex[^,]*,([^\\]*)", path.read_text())))
+    lines = [line for line in downloads.splitlines() if not line.startswith("%")]
+    assert {sign for sign in "".join(lines) if not sign.isascii()} <= set("“”’–²")
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_every_number_travels_with_its_settings(path):
     notebook = read(path)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]

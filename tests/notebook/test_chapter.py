@@ -82,7 +82,7 @@ def test_a_papers_table_has_its_layout_and_each_seeds_score(shown, tmp_path):
     line = download(shown[0]).iloc[0]
     assert list(line.index[:4]) == ["block", "row", "beta=0.17 value", "epsilon=0.1 value"]
     assert line["beta=0.17 by_seed"] == "[10.0, 12.0, 17.0]"
-    assert line["beta=0.17 stderr"] == pytest.approx(2.08, abs=0.01)
+    assert line["beta=0.17 seed_stderr"] == pytest.approx(2.08, abs=0.01)
     assert (line["beta=0.17 published"], line["beta=0.17 verdict"]) == (154, "below")
     assert len(download(shown[0])) == 4
     tex = (tmp_path / "demo_table_7.tex").read_text().splitlines()

@@ -64,7 +64,7 @@ def test_a_readers_text_is_no_latex_command():
     spelt = r"{[}\textbackslash def\_5\% $-$3 $<$b$>$$\beta$"
     frame = pd.DataFrame({typed: [typed]}, [typed])
     comment, *lines = latex_table(frame, "Two\nlines").splitlines()
-    assert comment == "% Two lines"
+    assert comment == "% Two lines (This table needs booktabs.)"
     assert lines[2:5] == [rf" & {spelt} \\", r"\midrule", rf"{spelt} & {spelt} \\"]
 
 

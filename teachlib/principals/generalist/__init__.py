@@ -44,7 +44,7 @@ class Generalist:
 
     Args:
         levels: Those that it was trained with. A game with others is refused.
-        n_arms: For RL2, which shares nothing across arms, the one number that it can play with.
+        n_arms: For a network that shares nothing across arms, the only number that it can play.
         trained_in: The game that the weights come from, for the leaderboard to show.
     """
 

@@ -33,9 +33,10 @@ class Tracker:
     """Pays the level that its network rates highest, or the game's nearest to that.
 
     Args:
+        believes: Whether it keeps a belief about the agent. It must be as in its training.
         levels: Those of the game that it was trained in.
         probes: Whether it explores in a shot, or plays it like any other episode.
-        cautious: Whether it stops paying when paying does not pay.
+        cautious: Whether it stops paying once its score falls too far behind that of not paying.
         trained_in: The game that the weights come from, for the leaderboard to show.
     """
 

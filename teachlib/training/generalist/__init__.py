@@ -64,7 +64,7 @@ class Schooling(Checked):
     the paper's learners, and another game, mostly with generated ones.
 
     Args:
-        agents: For each of those two games.
+        agents: The number of agents in each of those two games.
         warm_start: The share of the updates in which the policy also imitates a rule, "pay if the
             coming pull is a rival". Without it, it settles on paying too little at the start.
         broad: Whether it meets generated learners, or only the paper's two kinds.
@@ -115,8 +115,8 @@ class Schooling(Checked):
     ) -> tuple[Stretches, Floats]:
         """Two episodes with a new agent for each stream, and the mean score of each.
 
-        When `told`, a miss counts only if it was deliberate. That drops from the reward a term that
-        no policy can change, and spares the gradient the luck of random pulls.
+        When `told`, the policy is not blamed for a miss that was a random pull. No policy can
+        prevent those, so they would only add noise to the gradient.
         """
         agents = game.draw(dice)
         follower = Follower(network, game, len(dice))
