@@ -84,12 +84,11 @@ def _blocks(cells: pd.DataFrame, entries: list[str]) -> Iterator[pd.DataFrame]:
 
 def _download(cells: pd.DataFrame, quantities: list[str]) -> pd.DataFrame:
     """A line for each row of the table. Its columns come once for each of the quantities."""
-    lines = cells[["block", "row"]].drop_duplicates()
+    lines = cells[["block", "row"]].drop_duplicates(ignore_index=True)
     latest = cells.drop_duplicates(["block", "row", "column"], keep="last")
-    by_column = dict(list(latest.groupby("column", sort=False)))
-    download = {}
-    for quantity, column in product(quantities, by_column):
-        numbers = lines.merge(by_column[column], how="left")[quantity]
-        download[f"{column} {quantity}"] = numbers
-    frame = lines.reset_index(drop=True).join(pd.DataFrame(download))
+    numbers = {}
+    for quantity, column in product(quantities, latest["column"].unique()):
+        in_column = latest[latest["column"] == column]
+        numbers[f"{column} {quantity}"] = lines.merge(in_column, how="left")[quantity]
+    frame = lines.join(pd.DataFrame(numbers))
     return frame.loc[:, (frame.notna() & (frame != "")).any()]
