@@ -6,7 +6,7 @@ function hintAtScrolling(box) {
   box.before(hint);
   const overflows = (part) => part.scrollWidth > part.clientWidth + 2;
   const update = () => {
-    hint.hidden = ![box, ...box.querySelectorAll(":scope > mjx-container")].some(overflows);
+    hint.hidden = ![box, ...box.querySelectorAll(":scope > :is(mjx-container, pre)")].some(overflows);
   };
   new ResizeObserver(update).observe(box);
   new MutationObserver(update).observe(box, { childList: true }); // Maths is typeset later.
@@ -42,7 +42,7 @@ function favouringTitles(query) {
 }
 
 document.addEventListener("DOMContentLoaded", () => {
-  const wide = ".teachlib-table, .pst-scrollable-table-container, div.math";
+  const wide = ".teachlib-table, .pst-scrollable-table-container, div.math, div.highlight";
   document.querySelectorAll(wide).forEach(hintAtScrolling);
 
   // The theme leaves a phone's drawer open after a jump within the page.

@@ -70,9 +70,10 @@ def page(browser, address):
     assert problems == []
 
 
-WIDE = "article :is(.teachlib-table, .pst-scrollable-table-container, div.math > *)"
+WIDE = "article :is(.teachlib-table, .pst-scrollable-table-container, div.math > *, pre)"
 HINTED = """[e.scrollWidth > e.clientWidth + 2,
-    (e.closest('div.math') ?? e).previousElementSibling.matches('.scroll-hint:not([hidden])')]"""
+    !!(e.closest('div.math, div.highlight') ?? e).previousElementSibling
+        ?.matches('.scroll-hint:not([hidden])')]"""
 CLIPPED = "e.scrollWidth > e.clientWidth + 2 && e.textContent.slice(0, 60)"
 KEEPS_ITS_LABELS = """(e.scrollLeft = e.scrollWidth) && [
     ...e.querySelectorAll('th:first-child')
