@@ -109,6 +109,7 @@ class TeachingGame(Checked):
         reading: With "add", the move is added to the agent's reward. With "set", as the paper
             describes its baselines, -1 sets that reward to 0 and +1 sets it to 1, at the cost of
             the change.
+        agent: The learner that is taught. By default it is `UCB1()`.
         any_size: Whether an adjustment may be any number, as the reward attacks need. PPO, SAC
             and the Gymnasium environment keep to their three.
         opening: What becomes of the agent's first try of each arm. With "spared", a rival's (any

@@ -22,7 +22,8 @@ class GeneralistRun(Run):
     one and another) and episode (the shot and the next).
 
     Args:
-        shared: Whether all arms share one world model. Without that, it is RL² (Duan et al.).
+        shared: Whether all arms share one world model. Without that, one LSTM reads all the arms,
+            as in RL² (Duan et al.).
     """
 
     seed: int = SEEDS[0]

@@ -120,9 +120,10 @@ def leaderboard(
     """Score your `own` principals, by name, beside the book's rules. Stored scores are loaded.
 
     `learners` are the runs that train an entry, yours or those of `training_runs()`. In the paper's
-    game, the default is all of `training_runs()`, except those whose gradient shots on more than
-    200 agents would take over an hour. In any other game there are none by default. An entry that
-    cannot play is reported, and listed in the board's `failures`.
+    game, the default is all of `training_runs()`. With shots on more than 200 agents, it leaves
+    out the runs that trained on one setting, which together would take over an hour. In any other
+    game there are none by default. An entry that cannot play is reported, and listed in the board's
+    `failures`.
     """
     own = own or {}
     exam = exam or Exam()

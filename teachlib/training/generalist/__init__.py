@@ -66,7 +66,8 @@ class Schooling(Checked):
     Args:
         agents: The number of agents in each of those two games.
         warm_start: The share of the updates in which the policy also imitates a rule, "pay if the
-            coming pull is a rival". Without it, it settles on paying too little at the start.
+            coming pull would miss the target". Without that, it settles on paying too little at
+            the start.
         broad: Whether it meets generated learners, or only the paper's two kinds.
         told: Whether training sees inside the agents, for the critic and for the model's guesses.
     """
