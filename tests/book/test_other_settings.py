@@ -17,7 +17,7 @@ def test_another_target_tests_no_statement_of_the_paper(run_chapter, tmp_path):
     assert papers_verdicts(claims) == {"not judged"}
     assert "target is 0, not 6" in text
     # This target's gaps fall from one figure to the next, where the paper's rise.
-    easier = claims[claims.claim.str.startswith("The smaller the gap")]
+    easier = claims[claims.claim.str.startswith("The better the target")]
     assert list(easier.value) == [1]
 
 
