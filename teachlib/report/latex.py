@@ -12,7 +12,7 @@ _NEW_BLOCK = "\f"
 
 _MATHS = (
     "αalpha βbeta δdelta εepsilon ηeta θtheta λlambda σsigma "
-    "±pm ×times √surd ↑uparrow ↓downarrow †dagger"
+    "±pm ×times √surd ↑uparrow ↓downarrow †dagger ‡ddagger"
 )
 _SIGNS = str.maketrans(
     {pair[0]: f"$\\{pair[1:]}$" for pair in _MATHS.split()}

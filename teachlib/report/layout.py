@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from teachlib.report.tables import Table
@@ -15,6 +16,12 @@ _KEY = {
     "below": "↓&nbsp;No match, and ours is lower.",
     "misprint": "†&nbsp;Probably a misprint, which we do not judge.",
 }
+_ROW_MARK = "‡"
+_ROW_KEY = (
+    f"{_ROW_MARK}&nbsp;Fails the row test: taken together, the paper's numbers here are further "
+    "from ours than chance would explain."
+)
+_SIGNIFICANCE = 0.05
 
 
 def of_cells(
@@ -32,6 +39,9 @@ def of_cells(
 
     key = ["Our ± is a standard error over seeds." if over_seeds else "Our ± is a standard error."]
     key += [words for verdict, words in _KEY.items() if verdict in set(judged["verdict"])]
+    failing = cells["joint_p"] < _SIGNIFICANCE
+    if failing.any():
+        key.append(_ROW_KEY)
 
     ranges = [f"{c.low:z.{digits}f} to {c.high:z.{digits}f}" for c in judged.itertuples()]
     tested = judged.assign(row=list(map(_with_its_test, judged["row"], judged["joint_p"])))
@@ -41,7 +51,7 @@ def of_cells(
         caption += " In each cell, our number stands above the paper's."
     doubts = cells.get("note", pd.Series()).dropna().unique()
     return Table(
-        list(_blocks(shown, entries)),
+        list(_blocks(_marked(shown, cells["row"], failing), entries)),
         " ".join([caption, *doubts]),
         _download(shown, downloaded),
         title,
@@ -68,11 +78,20 @@ def _with_error(number: str, error: float, digits: int) -> str:
     return number if pd.isna(error) else f"{number} <small>±&nbsp;{error:.{digits}f}</small>"
 
 
+def _marked(shown: pd.DataFrame, names: pd.Series, failing: pd.Series) -> pd.DataFrame:
+    """The cells with a mark after the name of each failing row, even if it heads a column."""
+    marked = shown.copy()
+    for side in ("row", "column"):
+        is_failing_name = failing & (shown[side] == names)
+        marked[side] = np.where(is_failing_name, names.astype(str) + _ROW_MARK, shown[side])
+    return marked
+
+
 def _with_its_test(row: str, chance: float) -> str:
     if pd.isna(chance):
         return row
     words = "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}"
-    return f"{row} ({'passes' if chance >= 0.05 else 'fails'} the row test, {words})"
+    return f"{row} ({'passes' if chance >= _SIGNIFICANCE else 'fails'} the row test, {words})"
 
 
 def _blocks(cells: pd.DataFrame, entries: list[str]) -> Iterator[pd.DataFrame]:

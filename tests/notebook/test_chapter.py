@@ -111,6 +111,28 @@ def test_two_rows_of_one_name_each_show_their_own_row_test(shown):
     assert re.findall(r"(\w+) the row test", shown[0]["text/plain"]) == ["passes", "fails"]
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_row_that_fails_is_marked_in_the_open_though_each_cell_matches(shown, transposed):
+    # The paper prints 33 and 47 for both kinds of agent. Luck that is shared cannot cross them.
+    luck = 30 * np.random.default_rng(0).normal(size=200)
+    luck -= luck.mean()
+    fits = {"epsilon=0.1": 33 + luck, "epsilon=0.2": 47 + luck}
+    crossed = {"beta=0.17": 43 + luck, "beta=0.27": 37 + luck}
+    rows = pd.concat(
+        compare("mermaide_table_5", family, scores)
+        for family, scores in [("UCB", crossed), ("epsilon-greedy", fits)]
+    )
+    assert set(rows.verdict) == {"matches"}
+    labels = {"row": rows.column, "column": rows.row} if transposed else {}
+    chapter = chapter_in(None)
+    chapter.comparison(rows, "table", caption="", labels=labels)
+    in_the_open = shown[0]["text/html"].partition("<details")[0]
+    assert re.findall("<th>([^<]*)‡</th>", in_the_open) == ["UCB"]
+    assert "Fails the row test" in in_the_open
+    assert r"UCB$\ddagger$" in unquote(in_the_open)
+    assert "‡" not in download(shown[0]).to_csv() + chapter.cells.to_csv()
+
+
 def test_a_table_shown_again_leaves_none_of_its_old_rows(shown):
     chapter = chapter_in(None)
     for row in ("old", "new"):
