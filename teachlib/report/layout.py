@@ -1,17 +1,16 @@
 """Cells laid out as a paper prints them: in headed blocks, with our number above the paper's."""
 
 from collections.abc import Iterator, Mapping
-from itertools import product
+from itertools import compress, product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from teachlib.report.tables import Table
+from teachlib.report.tables import Table, pretty
 
 _ARROWS = {"above": "↑", "below": "↓"}
 _KEY = {
-    "matches": "Without a mark, the paper's number matches ours (see the ranges below).",
+    "matches": "In a cell with no mark, the two numbers match (see the ranges below).",
     "above": "↑&nbsp;No match, and ours is higher.",
     "below": "↓&nbsp;No match, and ours is lower.",
     "misprint": "†&nbsp;Probably a misprint, which we do not judge.",
@@ -51,7 +50,7 @@ def of_cells(
         caption += " In each cell, our number stands above the paper's."
     doubts = cells.get("note", pd.Series()).dropna().unique()
     return Table(
-        list(_blocks(_marked(shown, cells["row"], failing), entries)),
+        list(_blocks(_marked(shown, cells, failing), entries)),
         " ".join([caption, *doubts]),
         _download(shown, downloaded),
         title,
@@ -78,13 +77,17 @@ def _with_error(number: str, error: float, digits: int) -> str:
     return number if pd.isna(error) else f"{number} <small>±&nbsp;{error:.{digits}f}</small>"
 
 
-def _marked(shown: pd.DataFrame, names: pd.Series, failing: pd.Series) -> pd.DataFrame:
-    """The cells with a mark after the name of each failing row, even if it heads a column."""
-    marked = shown.copy()
-    for side in ("row", "column"):
-        is_failing_name = failing & (shown[side] == names)
-        marked[side] = np.where(is_failing_name, names.astype(str) + _ROW_MARK, shown[side])
-    return marked
+def _marked(shown: pd.DataFrame, cells: pd.DataFrame, failing: pd.Series) -> pd.DataFrame:
+    """The shown cells, with a mark on the label of each row that fails the row test."""
+    # In a transposed table, a tested row runs down a column, so that column takes the mark.
+    tested_rows = cells.assign(line=shown["row"])[failing].groupby(["block", "row"])
+    side = "column" if tested_rows["line"].nunique().max() > 1 else "row"
+    places = list(zip(shown["block"], shown[side], strict=True))
+    failed = set(compress(places, failing))
+    labels = [
+        pretty(label) + _ROW_MARK if (block, label) in failed else label for block, label in places
+    ]
+    return shown.assign(**{side: labels})
 
 
 def _with_its_test(row: str, chance: float) -> str:

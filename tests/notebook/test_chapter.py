@@ -111,8 +111,9 @@ def test_two_rows_of_one_name_each_show_their_own_row_test(shown):
     assert re.findall(r"(\w+) the row test", shown[0]["text/plain"]) == ["passes", "fails"]
 
 
-@pytest.mark.parametrize("transposed", [False, True])
-def test_a_row_that_fails_is_marked_in_the_open_though_each_cell_matches(shown, transposed):
+@pytest.mark.parametrize("side", ["row", "column"])
+@pytest.mark.parametrize("name", ["UCB", "Mine"])
+def test_a_row_that_fails_is_marked_in_the_open_though_each_cell_matches(shown, side, name):
     # The paper prints 33 and 47 for both kinds of agent. Luck that is shared cannot cross them.
     luck = 30 * np.random.default_rng(0).normal(size=200)
     luck -= luck.mean()
@@ -123,13 +124,15 @@ def test_a_row_that_fails_is_marked_in_the_open_though_each_cell_matches(shown, 
         for family, scores in [("UCB", crossed), ("epsilon-greedy", fits)]
     )
     assert set(rows.verdict) == {"matches"}
-    labels = {"row": rows.column, "column": rows.row} if transposed else {}
+    rows = pd.concat([rows, cells("mermaide_table_5", "UCB", {"not in the paper": luck})])
+    labels = {"row": rows.column, side: rows.row.replace("UCB", name)}
     chapter = chapter_in(None)
     chapter.comparison(rows, "table", caption="", labels=labels)
     in_the_open = shown[0]["text/html"].partition("<details")[0]
-    assert re.findall("<th>([^<]*)‡</th>", in_the_open) == ["UCB"]
+    assert re.findall("<th>([^<]*)‡</th>", in_the_open) == [name]
+    assert f"<th>{name}</th>" not in in_the_open  # The untested cell stays with its row.
     assert "Fails the row test" in in_the_open
-    assert r"UCB$\ddagger$" in unquote(in_the_open)
+    assert rf"{name}$\ddagger$" in unquote(in_the_open)
     assert "‡" not in download(shown[0]).to_csv() + chapter.cells.to_csv()
 
 
