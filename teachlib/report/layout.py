@@ -80,8 +80,8 @@ def _with_error(number: str, error: float, digits: int) -> str:
 def _marked(shown: pd.DataFrame, cells: pd.DataFrame, failing: pd.Series) -> pd.DataFrame:
     """The shown cells, with a mark on the label of each row that fails the row test."""
     # In a transposed table, a tested row runs down a column, so that column takes the mark.
-    tested_rows = cells.assign(line=shown["row"])[failing].groupby(["block", "row"])
-    side = "column" if tested_rows["line"].nunique().max() > 1 else "row"
+    failing_rows = cells.assign(line=shown["row"])[failing].groupby(["block", "row"])
+    side = "column" if failing_rows["line"].nunique().max() > 1 else "row"
     places = list(zip(shown["block"], shown[side], strict=True))
     failed = set(compress(places, failing))
     labels = [
